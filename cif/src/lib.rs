@@ -1,0 +1,23 @@
+//! Reads CIF 1.1 and 2.0 in place.
+//!
+//! [`Document::parse`] checks a whole file and keeps one entry per data name and a few checkpoints
+//! per loop. Values are found again in the bytes when a [`Column`] is read.
+
+mod cursor;
+mod document;
+mod error;
+mod lexer;
+mod lookup;
+mod name;
+mod number;
+mod parser;
+mod scan;
+mod value;
+
+pub use bigdecimal::BigDecimal;
+pub use document::{Block, Column, Document};
+pub use error::{Error, Fault};
+pub use lookup::{Wanted, find_rows};
+pub use name::fold_name;
+pub use number::{MAX_EXPONENT, Number};
+pub use value::{Kind, Value};
