@@ -1,1 +1,17 @@
+//! What `compile` and `execute` share: the plan and its file, application specs as plain data,
+//! and findings.
 
+pub mod disk;
+pub mod file;
+pub mod finding;
+pub mod glob;
+mod graph;
+pub mod limits;
+mod model;
+mod recipe;
+pub mod spec;
+pub mod text;
+
+pub use graph::{ActionGraph, ActionIndex};
+pub use model::*;
+pub use recipe::Recipe;

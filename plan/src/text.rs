@@ -1,0 +1,95 @@
+//! Wording that findings and reports share.
+
+use std::borrow::Cow;
+
+/// Control characters, and those that reorder text or end a line without being seen.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+/// Spells out whatever a terminal would act on, line ends included.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+/// Like [`printable`], for text of several lines.
+pub fn printable_lines(text: &str) -> String {
+    text.lines()
+        .map(|line| printable(&line.replace('\t', "    ")).into_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A user's text, cut to a length that suits a message.
+pub fn short(text: &str) -> Cow<'_, str> {
+    match text.char_indices().nth(120) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// "1 case", "2 cases".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "`a`, `b` or `c`", cut short if there are very many.
+pub fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let words: Vec<_> =
+        words.into_iter().take(25).map(|word| format!("`{}`", short(word))).collect();
+    match words.split_last() {
+        None => "nothing".into(),
+        Some((only, [])) => only.clone(),
+        Some((_, rest)) if rest.len() == 24 => format!("{} and more", rest.join(", ")),
+        Some((last, rest)) => format!("{} or {last}", rest.join(", ")),
+    }
+}
+
+/// The candidate that a word is most likely a slip for. Letter case and separators hardly count.
+pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let squeeze = |text: &str| -> String {
+        text.chars()
+            .filter(|c| !matches!(c, '_' | '.' | '-') && !c.is_whitespace())
+            .flat_map(char::to_lowercase)
+            .collect()
+    };
+    let word = squeeze(word);
+    if word.len() > 200 {
+        return None;
+    }
+    let mut allowed = (word.chars().count() / 3).clamp(1, 3);
+    let mut best = None;
+    for candidate in candidates {
+        let squeezed = squeeze(candidate.as_ref());
+        if squeezed.len().abs_diff(word.len()) <= allowed {
+            match strsim::osa_distance(&word, &squeezed) {
+                0 => return Some(candidate),
+                distance if distance <= allowed => {
+                    (best, allowed) = (Some(candidate), distance - 1)
+                }
+                _ => {}
+            }
+        }
+    }
+    best
+}
+
+/// "did you mean `x`?", or else all the choices after `lead`.
+pub fn suggestion<'a>(
+    word: &str,
+    choices: impl IntoIterator<Item = &'a str> + Clone,
+    lead: &str,
+) -> String {
+    match nearest(word, choices.clone()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("{lead} {}", one_of(choices)),
+    }
+}
