@@ -14,6 +14,8 @@ pub enum Fault {
     ControlCharacter(u8),
     #[error("the file is UTF-16; save it as UTF-8")]
     Utf16,
+    #[error("the file is empty: it has no data block")]
+    Empty,
     #[error("CIF 2.0 must be UTF-8")]
     NotUtf8,
     #[error("this quote is not closed")]

@@ -58,12 +58,15 @@ impl<'a> Number<'a> {
         self.scaled(self.uncertainty)
     }
 
+    /// Whether arithmetic can be done on it.
+    pub fn is_within_limits(&self) -> bool {
+        let digits = self.uncertainty.len().max(self.whole.len() + self.fraction.len());
+        self.exponent.unsigned_abs().max(digits as u64) <= u64::from(MAX_EXPONENT)
+    }
+
     /// Reads `digits` in units of this number's last digit.
     fn scaled(&self, digits: &[u8]) -> Option<BigDecimal> {
-        let limit = u64::from(MAX_EXPONENT);
-        if self.exponent.unsigned_abs() > limit
-            || digits.len().max(self.fraction.len()) as u64 > limit
-        {
+        if !self.is_within_limits() {
             return None;
         }
         let scale = self.fraction.len() as i64 - self.exponent;

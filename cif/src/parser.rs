@@ -13,6 +13,16 @@ use std::borrow::Cow;
 const CHECKPOINT_BYTES: usize = 4096;
 
 impl<'a> Document<'a> {
+    /// The grammar allows a file without blocks, but as an input or an output it is of no use.
+    pub fn parse_nonempty(file: &'a [u8]) -> Result<Self, Error> {
+        let document = Self::parse(file)?;
+        if document.blocks.is_empty() {
+            Err(Located(0, Fault::Empty).within(file))
+        } else {
+            Ok(document)
+        }
+    }
+
     pub fn parse(file: &'a [u8]) -> Result<Self, Error> {
         if file.starts_with(b"\xFF\xFE") || file.starts_with(b"\xFE\xFF") {
             return Err(Located(0, Fault::Utf16).within(file));

@@ -1,1 +1,155 @@
+//! Turns suite YAML and SBML case folders into findings and a plan.
 
+mod discover;
+mod files;
+mod mistake;
+pub mod rules;
+pub mod sbml;
+mod schema;
+pub mod spec;
+mod starter;
+mod suite;
+pub mod yaml;
+
+pub use schema::schema;
+pub use starter::starter_suite;
+
+use files::Files;
+use plan::file::{Spool, codec};
+use plan::finding::{Finding, Severity};
+use plan::glob::FileGlob;
+use plan::{Body, Suite, System};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, Default, Clone)]
+pub struct Options {
+    /// Files and folders. If empty, the usual folders are tried.
+    pub paths: Vec<PathBuf>,
+    /// Spec files or folders, one of which must describe each application.
+    pub specs: Vec<PathBuf>,
+    pub configured_specs: Vec<PathBuf>,
+    /// Applications that run on this machine, where the server's limits do not apply.
+    pub local_applications: Vec<String>,
+    pub allowed_paths: Vec<PathBuf>,
+    pub variables: BTreeMap<String, String>,
+    pub sbml: sbml::Selection,
+    /// References that do not exist are about to be written.
+    pub updating_references: bool,
+}
+
+pub struct Compiled {
+    pub findings: Vec<Finding>,
+    /// Complete only if no finding is an error.
+    pub suites: Vec<Suite>,
+    pub references: Vec<Reference>,
+    /// The real path of every file that went into the plan as anything but a reference.
+    pub inputs: BTreeSet<PathBuf>,
+    /// Whatever could change the result if it were saved.
+    pub watched: Vec<FileGlob>,
+    /// Each application with a spec, and its commands that no case runs.
+    pub uncovered: Vec<(System, Vec<String>)>,
+}
+
+/// The reference file of one `cif_compare` check.
+#[derive(Debug, Clone)]
+pub struct Reference {
+    pub suite: String,
+    pub case: usize,
+    pub check: usize,
+    pub real_path: PathBuf,
+}
+
+/// What one suite file or SBML folder adds to the whole.
+#[derive(Default)]
+struct Unit {
+    findings: Vec<Finding>,
+    suite: Option<Suite>,
+    references: Vec<Reference>,
+    commands: BTreeSet<(System, String)>,
+    variables: Vec<String>,
+    globs: Vec<FileGlob>,
+}
+
+struct Context<'a> {
+    options: &'a Options,
+    files: Files<'a>,
+    specs: spec::Library,
+}
+
+/// Mistakes in the sources are findings. An error is about the command line or the machine.
+/// Without a spool it only validates.
+pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled> {
+    let found = discover::discover(&options.paths)?;
+    let specs = spec::Library::load(options, &found.yaml)?;
+    let context = Context { options, files: Files::new(options, spool)?, specs };
+    let mut units: Vec<Unit> =
+        found.yaml.par_iter().with_max_len(1).map(|file| suite::compile(file, &context)).collect();
+    units.extend(sbml::compile(&found.sbml, &context)?);
+
+    let mut compiled = Compiled {
+        findings: context.specs.findings(),
+        suites: Vec::new(),
+        references: Vec::new(),
+        inputs: found.yaml.iter().map(|file| file.real.clone()).collect(),
+        watched: found.watched,
+        uncovered: Vec::new(),
+    };
+    let (mut commands, mut variables) = (BTreeSet::new(), Vec::new());
+    for unit in units {
+        compiled.findings.extend(unit.findings);
+        compiled.suites.extend(unit.suite);
+        compiled.references.extend(unit.references);
+        compiled.watched.extend(unit.globs);
+        commands.extend(unit.commands);
+        variables.extend(unit.variables);
+    }
+    compiled.uncovered = context.specs.uncovered(&commands);
+    compiled.watched.extend(context.specs.paths().map(FileGlob::all_of));
+    context.files.finish(&mut compiled)?;
+    if compiled.count(Severity::Error) == 0 {
+        if compiled.suites.is_empty() {
+            return Err(usage(format!(
+                "no test case found in {}; a suite is a .yaml file with `test_cases`",
+                found.searched
+            )));
+        }
+        if let Some(name) = options.variables.keys().find(|name| !variables.contains(name)) {
+            let help =
+                plan::text::suggestion(name, variables.iter().map(String::as_str), "they declare");
+            return Err(usage(format!("--var {name}: no suite declares it under `env`; {help}")));
+        }
+    }
+    Ok(compiled)
+}
+
+impl Compiled {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+}
+
+impl Context<'_> {
+    fn pack(
+        &self,
+        path: &str,
+        case_names: Vec<String>,
+        body: &Body,
+        source: Option<&str>,
+    ) -> Suite {
+        let systems: BTreeSet<_> = body.actions.iter().map(|action| &action.system).collect();
+        Suite {
+            path: path.into(),
+            case_names,
+            systems: systems.into_iter().cloned().collect(),
+            body: self.files.store(&codec::encode(body)),
+            source: source.map(|text| self.files.store(text.as_bytes())),
+        }
+    }
+}
+
+fn usage(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, message)
+}

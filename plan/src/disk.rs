@@ -66,3 +66,13 @@ pub fn plain_name(text: &str) -> String {
 pub fn portable(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
+
+/// An absolute path with its links resolved, as far as it exists.
+pub fn real_path(path: &Path) -> io::Result<std::path::PathBuf> {
+    match (path.canonicalize(), path.file_name()) {
+        (Err(error), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(real_path(folder_of(path))?.join(name))
+        }
+        (result, _) => result,
+    }
+}

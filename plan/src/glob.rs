@@ -14,6 +14,14 @@ pub struct FileGlob {
     depth: usize,
 }
 
+impl PartialEq for FileGlob {
+    fn eq(&self, other: &Self) -> bool {
+        self.root == other.root
+            && self.matcher.as_ref().map(GlobMatcher::glob)
+                == other.matcher.as_ref().map(GlobMatcher::glob)
+    }
+}
+
 impl FileGlob {
     /// `None` if the pattern has an unclosed `[` or `{`.
     pub fn new(base: &Path, pattern: &str) -> Option<Self> {

@@ -1,7 +1,7 @@
 //! The actions of many suites as one graph, in which equal actions are one node.
 
-use crate::file::PlanError;
-use crate::model::{Action, Body, Digest, Source};
+use crate::file::{Plan, PlanError};
+use crate::model::{Action, Body, Case, Digest, Source};
 use foldhash::HashMap;
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -78,5 +78,36 @@ impl ActionGraph {
 
     pub fn dependents(&self, index: ActionIndex) -> impl Iterator<Item = ActionIndex> {
         self.graph.neighbors_directed(NodeIndex::new(index), Outgoing).map(NodeIndex::index)
+    }
+}
+
+/// Every case and action of a plan.
+#[derive(Default)]
+pub struct Contents {
+    pub graph: ActionGraph,
+    /// In the order of the plan.
+    pub cases: Vec<Case>,
+}
+
+impl Contents {
+    pub fn of(plan: &Plan) -> Result<Self, PlanError> {
+        let mut contents = Contents::default();
+        for suite in plan.suites() {
+            let mut body = plan.body(suite)?;
+            contents.graph.absorb(&mut body)?;
+            contents.cases.extend(body.cases);
+        }
+        Ok(contents)
+    }
+
+    /// Each case with its suite's path and its name.
+    pub fn named<'a>(
+        &'a self,
+        plan: &'a Plan,
+    ) -> impl Iterator<Item = (&'a str, &'a str, &'a Case)> {
+        let names = plan.suites().iter().flat_map(|suite| {
+            suite.case_names.iter().map(move |name| (suite.path.as_str(), name.as_str()))
+        });
+        names.zip(&self.cases).map(|((suite, name), case)| (suite, name, case))
     }
 }

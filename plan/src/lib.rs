@@ -12,6 +12,6 @@ mod recipe;
 pub mod spec;
 pub mod text;
 
-pub use graph::{ActionGraph, ActionIndex};
+pub use graph::{ActionGraph, ActionIndex, Contents};
 pub use model::*;
 pub use recipe::Recipe;

@@ -93,3 +93,19 @@ pub fn suggestion<'a>(
         None => format!("{lead} {}", one_of(choices)),
     }
 }
+
+/// A check's `pattern`, compiled the one way that the validator and the checker both use.
+pub fn regex(pattern: &str) -> Option<regex::bytes::Regex> {
+    use std::cell::RefCell;
+    // A matrix repeats one pattern thousands of times, and compiling costs far more than matching.
+    thread_local!(static COMPILED: RefCell<foldhash::HashMap<String, Option<regex::bytes::Regex>>> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| {
+        if compiled.len() > 256 {
+            compiled.clear();
+        }
+        compiled
+            .entry(pattern.into())
+            .or_insert_with(|| regex::bytes::Regex::new(pattern).ok())
+            .clone()
+    })
+}

@@ -9,7 +9,7 @@ pub fn skip<T>(needed: &str) -> Option<T> {
     assert!(std::env::var_os("CI").is_none(), "CI must provide {needed}");
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     // Not eprintln!, whose output the test harness hides.
-    writeln!(std::io::stderr(), "skipped {test}: needs {needed}").unwrap();
+    std::io::stderr().write_all(format!("skipped {test}: needs {needed}\n").as_bytes()).unwrap();
     None
 }
 

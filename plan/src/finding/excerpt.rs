@@ -3,6 +3,7 @@
 use crate::text::{is_unprintable, printable};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 /// Bytes of a source file.
 #[derive(
@@ -23,7 +24,7 @@ impl Span {
 const CONTEXT_BYTES: usize = 600;
 
 pub struct SourceText<'a> {
-    text: &'a str,
+    text: Cow<'a, str>,
     line_starts: Vec<usize>,
 }
 
@@ -39,18 +40,19 @@ pub struct Excerpt {
 }
 
 impl<'a> SourceText<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub fn new(text: impl Into<Cow<'a, str>>) -> Self {
+        let text = text.into();
         let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        SourceText { text, line_starts: [0].into_iter().chain(after_breaks).collect() }
+        SourceText { line_starts: [0].into_iter().chain(after_breaks).collect(), text }
     }
 
-    pub fn line_of(&self, offset: u32) -> usize {
+    fn line_of(&self, offset: u32) -> usize {
         self.line_starts.partition_point(|&start| start <= offset as usize)
     }
 
     /// Marks the first line of `marked`, among the lines of `around` that are near it.
     pub fn excerpt(&self, marked: Span, around: Span) -> Excerpt {
-        let text = self.text;
+        let text = &*self.text;
         let line_start = |offset: u32| self.line_starts[self.line_of(offset) - 1];
         let line_end = |offset: u32| {
             self.line_starts.get(self.line_of(offset)).map_or(text.len(), |next| next - 1)

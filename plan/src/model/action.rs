@@ -39,11 +39,13 @@ pub struct Action {
     pub system: System,
     pub command: String,
     /// Sorted by name.
-    pub arguments: Vec<(String, Value)>,
+    pub arguments: Arguments,
 }
 
+pub type Arguments = Vec<(String, Value)>;
+
 impl Action {
-    pub fn new(system: System, command: String, mut arguments: Vec<(String, Value)>) -> Self {
+    pub fn new(system: System, command: String, mut arguments: Arguments) -> Self {
         arguments.sort_by(|a, b| a.0.cmp(&b.0));
         Action { system, command, arguments }
     }
@@ -80,6 +82,17 @@ pub enum Value {
 }
 
 impl Value {
+    /// A file is its name.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Value::Int(number) => (*number).into(),
+            Value::Float(number) => (*number).into(),
+            Value::Bool(flag) => (*flag).into(),
+            Value::Str(text)
+            | Value::Untyped(Literal { text, .. })
+            | Value::File { filename: text, .. } => text.as_str().into(),
+        }
+    }
     /// Text that can be nothing else is a `Str`, so that writing `type: str` changes no action.
     pub fn untyped(literal: Literal) -> Self {
         let text = &literal.text;

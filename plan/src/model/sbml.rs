@@ -69,3 +69,10 @@ impl<'a> Simulation<'a> {
         format!("{}-sbml-l{}v{}.xml", self.case, self.level, self.version)
     }
 }
+
+/// Whether a case has a tag. `comp` also matches `comp:Port`.
+pub fn tag_matches(wanted: &str, tags: &[String]) -> bool {
+    tags.iter().any(|tag| {
+        tag.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+    })
+}

@@ -57,6 +57,12 @@ pub struct Call {
 
 impl Call {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+    /// Above zero, and short enough that a deadline can be computed from it.
+    pub fn timeout(seconds: f64) -> Option<Duration> {
+        const YEAR: f64 = 365.0 * 86_400.0;
+        (1e-9..=YEAR).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
+    }
 }
 
 impl Case {

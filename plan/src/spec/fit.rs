@@ -1,7 +1,7 @@
 //! Whether a call fits a command. The validator and the executor both ask here.
 
 use super::{Command, Dtype, Implementation, Parameter, Spec};
-use crate::model::{Action, Literal, Value};
+use crate::model::{Action, Arguments, Literal, Value};
 use crate::text::{nearest, one_of, short, suggestion};
 
 #[derive(Debug, Clone)]
@@ -49,7 +49,7 @@ impl Spec {
     }
 
     /// The command of an action and the arguments to send it: each of its parameters, none untyped.
-    pub fn bind(&self, action: &Action) -> Result<(&Command, Vec<(String, Value)>), String> {
+    pub fn bind(&self, action: &Action) -> Result<(&Command, Arguments), String> {
         let describe = |misfit: Misfit| format!("{}; {}", misfit.message, misfit.help);
         let command = self.command(&action.command).map_err(describe)?;
         let given: Vec<_> =

@@ -1,0 +1,180 @@
+//! Reads the files that suites name: each once, and only from where they may come.
+
+mod project;
+
+pub use project::{Project, Refusal};
+
+use crate::{Compiled, Options, usage};
+use foldhash::HashMap;
+use plan::Digest;
+use plan::disk::real_path;
+use plan::file::Spool;
+use plan::glob::FileGlob;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+pub struct Files<'a> {
+    spool: Option<&'a Spool>,
+    /// The first failure to store a blob, which fails the compilation as a whole.
+    spool_failure: OnceLock<io::Error>,
+    allowed: Vec<PathBuf>,
+    real_paths: Memo<Result<PathBuf, Problem>>,
+    contents: Memo<Result<Content, Problem>>,
+    listings: Memo<Arc<[String]>>,
+    inputs: Mutex<Vec<PathBuf>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Input,
+    Reference,
+}
+
+#[derive(Clone)]
+pub struct Content {
+    pub digest: Digest,
+    pub size: u64,
+    /// Why it is not a usable CIF, whether or not it is meant to be one.
+    pub cif_fault: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum Problem {
+    /// With a path that exists and is spelt much the same.
+    Missing(Option<String>),
+    Unreadable(String),
+    Refused(Refusal),
+}
+
+impl<'a> Files<'a> {
+    pub fn new(options: &Options, spool: Option<&'a Spool>) -> io::Result<Self> {
+        let real = |path: &PathBuf| {
+            path.canonicalize()
+                .map_err(|error| usage(format!("--allow-path {}: {error}", path.display())))
+        };
+        Ok(Files {
+            spool,
+            spool_failure: OnceLock::new(),
+            allowed: options.allowed_paths.iter().map(real).collect::<io::Result<_>>()?,
+            real_paths: Memo::default(),
+            contents: Memo::default(),
+            listings: Memo::default(),
+            inputs: Mutex::default(),
+        })
+    }
+
+    /// The project of the suite or SBML cases in this folder.
+    pub fn project(&self, folder: &Path) -> Project {
+        Project::around(folder, &self.allowed)
+    }
+
+    /// The real path that a suite's spelling leads to, whether or not a file is there.
+    pub fn resolve(&self, project: &Project, written: &str) -> Result<PathBuf, Problem> {
+        let path = project.folder.join(written.replace('\\', "/"));
+        let real = self
+            .real_paths
+            .get(&path, || real_path(&path).map_err(|error| Problem::Unreadable(cause(&error))))?;
+        project.admits(&real).map_err(Problem::Refused)?;
+        Ok(real)
+    }
+
+    pub fn load(&self, project: &Project, written: &str, role: Role) -> Result<Content, Problem> {
+        let real = self.resolve(project, written)?;
+        let content = self.contents.get(&real, || match plan::disk::read(&real) {
+            Ok(bytes) => Ok(self.inline(&bytes)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::Missing(None)),
+            Err(error) => Err(Problem::Unreadable(cause(&error))),
+        });
+        if role == Role::Input {
+            self.inputs.lock().expect("no holder panics").push(real);
+        }
+        content.map_err(|problem| match problem {
+            Problem::Missing(_) => Problem::Missing(self.near_path(&project.folder, written)),
+            other => other,
+        })
+    }
+
+    pub fn inline(&self, bytes: &[u8]) -> Content {
+        let cif_fault = cif::Document::parse_nonempty(bytes).err().map(|error| error.to_string());
+        Content { digest: self.store(bytes), size: bytes.len() as u64, cif_fault }
+    }
+
+    pub fn store(&self, bytes: &[u8]) -> Digest {
+        let digest = Digest::of(bytes);
+        if let Some(Err(error)) = self.spool.map(|spool| spool.put(digest, bytes)) {
+            self.spool_failure.get_or_init(|| error);
+        }
+        digest
+    }
+
+    /// Mends each part of a path that does not exist with the nearest name that does.
+    fn near_path(&self, folder: &Path, written: &str) -> Option<String> {
+        let mut mended = PathBuf::new();
+        for part in Path::new(&written.replace('\\', "/")) {
+            let parent = folder.join(&mended);
+            if parent.join(part).exists() {
+                mended.push(part);
+                continue;
+            }
+            let names = self.listings.get(&parent, || {
+                let entries = std::fs::read_dir(&parent).into_iter().flatten().flatten();
+                let mut names: Vec<_> =
+                    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+                names.sort();
+                names.into()
+            });
+            // A long listing is searched only around the name's own place, to keep many misses quick.
+            let part = part.to_str()?;
+            let place = names.partition_point(|name| name.as_str() < part);
+            let nearby = &names[place.saturating_sub(100)..names.len().min(place + 100)];
+            let other_case = names.iter().find(|name| name.eq_ignore_ascii_case(part));
+            mended.push(other_case.or_else(|| plan::text::nearest(part, nearby))?);
+        }
+        folder.join(&mended).is_file().then(|| plan::disk::portable(&mended))
+    }
+
+    pub fn finish(self, compiled: &mut Compiled) -> io::Result<()> {
+        compiled.inputs.extend(self.inputs.into_inner().expect("no holder panics"));
+        let paths = self.real_paths.keys().chain(self.contents.keys());
+        compiled.watched.extend(paths.map(|path| FileGlob::all_of(&path)));
+        match self.spool_failure.into_inner() {
+            Some(error) => Err(io::Error::new(
+                error.kind(),
+                format!("cannot write to the temporary folder: {error}"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Why a file cannot be read, in our words where the system's would be a riddle.
+pub fn cause(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "it does not exist".into(),
+        io::ErrorKind::PermissionDenied => "permission is denied".into(),
+        io::ErrorKind::NotADirectory => "part of its path is not a folder".into(),
+        kind if error.raw_os_error().is_some() => kind.to_string(),
+        _ => error.to_string(),
+    }
+}
+
+/// Computes each value once, without holding up threads that want another.
+struct Memo<T>(Mutex<HashMap<PathBuf, Arc<OnceLock<T>>>>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Memo(Mutex::default())
+    }
+}
+
+impl<T: Clone> Memo<T> {
+    fn get(&self, path: &Path, compute: impl FnOnce() -> T) -> T {
+        let cell = self.0.lock().expect("no holder panics").entry(path.into()).or_default().clone();
+        cell.get_or_init(compute).clone()
+    }
+
+    fn keys(self) -> impl Iterator<Item = PathBuf> {
+        self.0.into_inner().expect("no holder panics").into_keys()
+    }
+}

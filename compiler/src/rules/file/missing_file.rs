@@ -1,0 +1,31 @@
+use crate::files::{Problem, Role};
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    name: "missing-file",
+    severity: Severity::Error,
+    reason: "Every file is read when the suite is compiled. Its path is relative to the suite's own \
+        folder.",
+    example: Example::Parameters,
+    wrong: "- {name: input_cif, type: external_file, value: Sample.cif}",
+    right: "- {name: input_cif, type: external_file, value: sample.cif}",
+    check: Subject::File(check),
+};
+
+fn check(file: &File, found: &mut Mistakes) {
+    let (Some(path), Err(problem)) = (file.path, &file.content) else { return };
+    let (message, help) = match problem {
+        Problem::Missing(near) => (
+            format!("the file `{path}` does not exist"),
+            match (near, file.role) {
+                (Some(near), _) if near.eq_ignore_ascii_case(path.text) => format!("did you mean `{near}`? Letter case matters"),
+                (Some(near), _) => format!("did you mean `{near}`?"),
+                (None, Role::Input) => "write its path relative to the suite's folder".into(),
+                (None, Role::Reference) => "write its path relative to the suite's folder, or create it with `run --update-references`".into(),
+            },
+        ),
+        Problem::Unreadable(cause) => (format!("cannot read `{path}`: {cause}"), "name a readable file, relative to the suite's folder".into()),
+        Problem::Refused(_) => return,
+    };
+    found.push(RULE.at(path.span, message, help));
+}

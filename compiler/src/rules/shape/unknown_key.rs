@@ -1,0 +1,108 @@
+use crate::rules::prelude::*;
+use crate::suite::format::{EXTENSION_PREFIX, SUITE, Shape};
+use crate::suite::shape::Form;
+use crate::suite::spellings;
+
+pub static RULE: Rule = Rule {
+    name: "unknown-key",
+    severity: Severity::Error,
+    reason: "A key that is misspelt, or that belongs to another kind of check, would be ignored, \
+        and the check would test less than it seems to.",
+    example: Example::Check,
+    wrong: "result_type: cif_value
+test_type: present
+cif_entry_name: _cell.length_a
+allow_unkown: true",
+    right: "result_type: cif_value
+test_type: present
+cif_entry_name: _cell.length_a
+allow_unknown: true",
+    check: Subject::Object(check),
+};
+
+fn check(object: &mut Object, found: &mut Mistakes) {
+    let Some(form) = object.form else { return };
+    let is_suite = std::ptr::eq(form.root, &SUITE);
+    let mut absent: Option<Vec<&'static str>> = None;
+    for index in 0..object.entries.len() {
+        let entry = &object.entries[index];
+        let key = entry.key_text();
+        let is_reported = matches!(entry.node.value, Value::Invalid);
+        if form.key(key.text).is_some()
+            || is_reported
+            || is_suite && key.text.starts_with(EXTENSION_PREFIX)
+        {
+            continue;
+        }
+        // Until its `test_type` is known, a check may have the keys of any test.
+        let possible = || {
+            form.keys()
+                .chain(form.narrowest().family(false).into_iter().flat_map(Shape::own_keys))
+                .map(|key| key.name)
+        };
+        if possible().any(|name| name == key.text) {
+            continue;
+        }
+        let absent = absent.get_or_insert_with(|| {
+            possible()
+                .filter(|name| object.entries.iter().all(|entry| entry.key != *name))
+                .collect()
+        });
+        let home = SUITE
+            .family(true)
+            .into_iter()
+            .find(|shape| shape.own_keys().any(|other| other.name == key.text));
+        let meant = spellings::meant(spellings::KEYS, key.text, absent.iter().copied())
+            .or_else(|| nearest(key.text, absent.iter().copied()).filter(|_| home.is_none()));
+        let (message, help) = match (meant, home) {
+            (Some(meant), _) => (
+                format!("unknown key `{key}` in {}", form.narrowest().noun),
+                format!("did you mean `{meant}`?"),
+            ),
+            (None, Some(home)) => misplaced(key, form, home),
+            (None, None) => (
+                format!("unknown key `{key}` in {}", form.narrowest().noun),
+                accepted(key, form, is_suite),
+            ),
+        };
+        found.push(RULE.at(key.span, message, help));
+        let entry = &mut object.entries[index];
+        match meant {
+            Some(meant) => {
+                absent.retain(|name| *name != meant);
+                entry.key = meant.into();
+            }
+            // Under no name, so that nothing takes it for the key that it is elsewhere.
+            None => (entry.key, entry.node.value) = (format!("?{index}").into(), Value::Invalid),
+        }
+    }
+}
+
+fn misplaced(key: Text, form: &Form, home: &'static Shape) -> (String, String) {
+    let has_key = |shape: &&'static Shape| shape.own_keys().any(|other| other.name == key.text);
+    // The nearest relative that takes the key, and the shape here that it differs from.
+    let relative = form
+        .shapes()
+        .windows(2)
+        .rev()
+        .find_map(|pair| Some((pair[1], pair[0].family(false).into_iter().find(has_key)?)));
+    match relative {
+        Some((here, there)) => (
+            format!("`{key}` does not apply to {}", here.noun),
+            format!("remove it, or make this {}", there.noun),
+        ),
+        None => (
+            format!("`{key}` does not belong in {}", form.root.noun),
+            format!("it is a key of {}; move it there, or check its indentation", home.noun),
+        ),
+    }
+}
+
+fn accepted(key: Text, form: &Form, is_suite: bool) -> String {
+    if key.text.contains('\u{A0}') {
+        return "it holds a no-break space; type the line's spaces again".into();
+    }
+    let anchors =
+        if is_suite { "; a key that only holds anchors must start with `x-`" } else { "" };
+    format!("remove it, or use {}{anchors}", one_of(form.keys().map(|key| key.name)))
+}

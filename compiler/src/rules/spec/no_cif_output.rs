@@ -1,0 +1,36 @@
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    name: "no-cif-output",
+    severity: Severity::Warning,
+    reason: "A CIF check needs an output CIF. A Python command can return one without declaring it.",
+    example: Example::Body,
+    wrong: "command_name: notify
+input_parameters: [{name: label, value: done}]
+expected_results:
+  - {result_type: cif_value, test_type: present, cif_entry_name: _cell.volume}",
+    right: "command_name: notify
+input_parameters: [{name: label, value: done}]
+expected_results:
+  - {result_type: status, expected: successful}",
+    check: Subject::Case(check),
+};
+
+fn check(case: &Case, found: &mut Mistakes) {
+    let Some(command) = case.call.command.filter(|command| command.main_output_name().is_none())
+    else {
+        return;
+    };
+    let on_main_output = case.checks.iter().filter(|check| check.node.entry("output").is_none());
+    if let Some(kind) = on_main_output
+        .filter_map(|check| check.node.field("result_type"))
+        .find(|kind| kind.text.starts_with("cif_"))
+    {
+        let message = format!("`{}` declares no CIF output for this `{kind}` check", command.name);
+        found.push(RULE.at(
+            kind.span,
+            message,
+            "declare a `QCrBox.output_cif` in the spec, or pick another output with `output:`",
+        ));
+    }
+}

@@ -1,0 +1,43 @@
+use crate::rules::prelude::*;
+use plan::spec::{Command, names_output};
+
+pub static RULE: Rule = Rule {
+    name: "unknown-output",
+    severity: Severity::Error,
+    reason: "`output` and `${{ setup.ID.outputs.NAME }}` pick an output that the command declares, \
+        by its name or its file name.",
+    example: Example::CheckWithSpec,
+    wrong: "result_type: text
+test_type: contain
+output: reprot
+expected_value: R1",
+    right: "result_type: text
+test_type: contain
+output: report
+expected_value: R1",
+    check: Subject::Case(check),
+};
+
+fn check(case: &Case, found: &mut Mistakes) {
+    for name in case.checks.iter().filter_map(|check| check.node.field("output")) {
+        found.extend(undeclared(case.call.command, name.text, name.span));
+    }
+    let chain = case.chain();
+    for (reference, span) in chain.visible().chain([&case.call]).flat_map(Call::references) {
+        found.extend(
+            reference
+                .name
+                .and_then(|name| undeclared(chain.step(reference.id)?.command, name, span)),
+        );
+    }
+}
+
+fn undeclared(command: Option<&Command>, wanted: &str, span: Span) -> Option<Mistake> {
+    // The 2025 generation declares no outputs.
+    let Command { name, outputs, .. } = command.filter(|command| !command.outputs.is_empty())?;
+    outputs.iter().all(|output| !names_output(wanted, &output.name, &output.filename)).then(|| {
+        let help =
+            suggestion(wanted, outputs.iter().map(|output| output.name.as_str()), "it declares");
+        RULE.at(span, format!("`{name}` has no output `{}`", short(wanted)), help)
+    })
+}

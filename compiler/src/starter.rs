@@ -1,0 +1,67 @@
+//! The first suite of an application, as `init` writes it.
+
+use plan::spec::{Command, Dtype, Implementation, Parameter, Spec};
+use plan::{Literal, Value};
+
+pub const PLACEHOLDER: &str = "<FILL IN";
+
+/// One case per command that a suite can drive, or `None` if there is none.
+/// `cif` is the sample's path from the suite's folder.
+pub fn starter_suite(spec: &Spec, cif: &str) -> Option<String> {
+    let testable = spec
+        .commands
+        .iter()
+        .filter(|command| command.implementation != Implementation::Interactive);
+    let cases: Vec<_> = testable.map(|command| case(command, cif)).collect();
+    let (slug, version) = (quoted(&spec.slug), quoted(&spec.version));
+    (!cases.is_empty()).then(|| {
+        format!(
+            "application_slug: {slug}\napplication_version: {version}\n\ntest_cases:\n{}",
+            cases.join("\n")
+        )
+    })
+}
+
+fn case(command: &Command, cif: &str) -> String {
+    let name = quoted(&command.name);
+    let mut lines = vec![format!("  - name: {name}"), format!("    command_name: {name}")];
+    if !command.parameters.is_empty() {
+        lines.push("    input_parameters:".into());
+    }
+    for parameter in &command.parameters {
+        lines.push(format!("      - name: {}", quoted(&parameter.name)));
+        lines.push(format!("        type: {}", parameter.dtype.suite_type()));
+        lines.push(format!("        value: {}", value(parameter, cif)));
+    }
+    lines.push("    expected_results:".into());
+    lines.push("      - {result_type: status, expected: successful}".into());
+    if command.main_output_name().is_some() {
+        lines.push("      # To check the whole output, uncomment this and run once with --update-references.".into());
+        let reference =
+            quoted(&format!("references/{}.cif", plan::disk::plain_name(&command.name)));
+        lines.push(format!(
+            "      # - {{result_type: cif_compare, reference: {reference}, allowed_su: 3}}"
+        ));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn value(parameter: &Parameter, cif: &str) -> String {
+    let default = parameter
+        .default
+        .clone()
+        .or_else(|| Some(Literal { text: parameter.valid.choices.first()?.clone(), quoted: true }));
+    match (parameter.dtype, default.and_then(|default| parameter.typed(&Value::Untyped(default)))) {
+        (Dtype::Cif, _) => quoted(cif),
+        (Dtype::OutputName, _) => quoted("output.cif"),
+        (_, Some(Value::Str(text))) => quoted(&text),
+        (_, Some(other)) => other.to_string(),
+        (Dtype::File, None) => quoted(&format!("{PLACEHOLDER}: the path of {}>", parameter.name)),
+        (_, None) => quoted(&format!("{PLACEHOLDER}: {}>", parameter.name)),
+    }
+}
+
+/// A JSON string is a YAML string too.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
