@@ -1,0 +1,60 @@
+//! A `cli_command`. Values travel as shell variables, so the shell never parses them.
+
+use super::Call;
+use crate::outcome::{Completed, Trouble};
+use crate::process::{self, Launcher, platform};
+use crate::settings::CommandLine;
+use crate::stop::Deadline;
+use plan::spec::pattern::{self, Piece, Quoting};
+use serde_json::Value as Json;
+
+pub fn run(
+    pattern: &str,
+    call: &Call,
+    launcher: &Launcher,
+    deadline: Deadline,
+) -> Result<Completed, Trouble> {
+    let (mut assignments, mut line, mut values) = (String::new(), String::new(), Vec::new());
+    for piece in pattern::parse(pattern) {
+        match piece {
+            Piece::Text(text) => line += &text,
+            Piece::Placeholder { name, quoting } => {
+                let value = call.arguments.get(&name).ok_or_else(|| {
+                    Trouble::Error(format!("the `call_pattern` uses the unknown name `{name}`"))
+                })?;
+                values.push(as_python_prints(value));
+                let number = values.len();
+                assignments += &format!("qcrbox_{number}=${{{number}}}; ");
+                line += &match quoting {
+                    Quoting::None => format!("\"${{qcrbox_{number}}}\""),
+                    Quoting::Double => format!("${{qcrbox_{number}}}"),
+                    Quoting::Single => format!("'\"${{qcrbox_{number}}}\"'"),
+                };
+            }
+        }
+    }
+    let shell = CommandLine { words: vec![platform::SHELL.into()], folder: call.folder.into() };
+    let arguments = ["-c".into(), format!("{assignments}set --; {line}"), "sh".into()];
+    let finished = process::run(launcher.command(&shell, &arguments)?.args(values), deadline)?;
+    Ok(Completed::ended(finished.failure()?).with_streams(finished.streams))
+}
+
+/// Python's `str()` of an argument.
+pub fn as_python_prints(value: &Json) -> String {
+    match value {
+        Json::String(text) => text.clone(),
+        Json::Bool(flag) => if *flag { "True" } else { "False" }.into(),
+        Json::Number(number) if number.is_f64() => {
+            // Rust switches to an exponent at the same sizes, but writes `1e-7` for `1e-07`.
+            let text = format!("{:?}", number.as_f64().unwrap_or_default());
+            match text
+                .split_once('e')
+                .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+            {
+                Some((digits, power)) => format!("{digits}e{power:+03}"),
+                None => text,
+            }
+        }
+        other => other.to_string(),
+    }
+}

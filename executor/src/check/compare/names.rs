@@ -1,0 +1,58 @@
+//! Which names a comparison covers.
+
+use cif::{Column, fold_name};
+use plan::Comparison;
+use regex::bytes::Regex;
+use std::borrow::Cow;
+
+pub struct Names {
+    entries: Vec<(String, Option<Regex>)>,
+    ignore: Vec<Regex>,
+}
+
+/// Only `*` and `?` are special, since real names hold brackets.
+fn compile(pattern: &str) -> Option<Regex> {
+    let folded = String::from_utf8_lossy(&fold_name(pattern.as_bytes())).into_owned();
+    plan::text::regex(&format!(
+        "^{}$",
+        regex::escape(&folded).replace(r"\*", "(?-u:.)*").replace(r"\?", ".")
+    ))
+}
+
+impl Names {
+    pub fn new(comparison: &Comparison) -> Self {
+        Names {
+            entries: comparison
+                .entries
+                .iter()
+                .map(|pattern| (pattern.clone(), compile(pattern)))
+                .collect(),
+            ignore: comparison.ignore.iter().filter_map(|pattern| compile(pattern)).collect(),
+        }
+    }
+
+    pub fn ignores(&self, column: &Column) -> bool {
+        !self.ignore.is_empty()
+            && self.ignore.iter().any(|pattern| pattern.is_match(&fold_name(column.name_bytes())))
+    }
+
+    pub fn selects(&self, column: &Column) -> bool {
+        let patterns = || self.entries.iter().filter_map(|(_, pattern)| pattern.as_ref());
+        (self.entries.is_empty()
+            || patterns().any(|pattern| pattern.is_match(&fold_name(column.name_bytes()))))
+            && !self.ignores(column)
+    }
+
+    /// A pattern of `entries` that fits none of these names.
+    pub fn unmatched<'a, I: Iterator<Item = Cow<'a, str>>>(
+        &self,
+        names: impl Fn() -> I,
+    ) -> Option<&str> {
+        let is_used =
+            |pattern: &Regex| names().any(|name| pattern.is_match(&fold_name(name.as_bytes())));
+        self.entries
+            .iter()
+            .find(|(_, pattern)| !pattern.as_ref().is_some_and(is_used))
+            .map(|(written, _)| written.as_str())
+    }
+}

@@ -1,0 +1,30 @@
+//! Exact arithmetic on the values of a CIF.
+
+use cif::{BigDecimal, Column, Number, Value};
+
+/// A number from a plan, or the text of one in a file.
+pub fn decimal(text: &str) -> Option<BigDecimal> {
+    Number::parse(text.as_bytes())?.exact()
+}
+
+/// The column that holds the uncertainties of this one, as QCrBox's unified form has it.
+pub fn su_column<'a>(column: &Column<'a>) -> Option<Column<'a>> {
+    column
+        .block()
+        .column([column.name_bytes(), b"_su"].concat())
+        .filter(|su| su.shares_rows_with(column))
+}
+
+/// From the number's brackets, or else from the value of its `_su` item.
+pub fn uncertainty(number: &Number, su_item: Option<&Value>) -> Option<BigDecimal> {
+    number
+        .uncertainty()
+        .or_else(|| su_item?.number()?.exact())
+        .filter(|su| *su >= BigDecimal::default())
+}
+
+/// For a picture or a ranking, never for a verdict.
+pub fn approximate(text: &[u8]) -> Option<f64> {
+    let digits = text.split(|&byte| byte == b'(').next()?;
+    str::from_utf8(digits).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+}

@@ -1,0 +1,91 @@
+//! One case, in words.
+
+use super::{BOLD, DIM, GREEN, RED, YELLOW};
+use crate::report::{CaseReport, CaseResult, CheckReport, Difference, Figure};
+use plan::text::{printable, printable_lines};
+
+pub fn render(case: &CaseReport, repeats_error: bool) -> String {
+    let (style, word) = match case.result {
+        _ if case.would_run() => (BOLD, "RUN"),
+        CaseResult::Passed => (GREEN, "PASS"),
+        CaseResult::Failed => (RED, "FAIL"),
+        CaseResult::Error => (RED, "ERROR"),
+        CaseResult::Blocked => (YELLOW, "BLOCKED"),
+        CaseResult::Skipped => (DIM, "SKIP"),
+    };
+    let remark = match (case.result, &case.message) {
+        _ if case.would_run() => String::new(),
+        (CaseResult::Skipped, Some(reason)) => format!(" ({})", printable(reason)),
+        _ if repeats_error => " (as above)".into(),
+        _ if case.cached => " (cached)".into(),
+        _ if case.seconds > 0.0 => format!(" ({:.2} s)", case.seconds),
+        _ => String::new(),
+    };
+    let mut text =
+        format!("  {style}{word:7}{style:#} {}{DIM}{remark}{DIM:#}\n", printable(&case.name));
+    for line in explanation(case, !repeats_error).lines() {
+        text.extend(["          ", line, "\n"]);
+    }
+    text
+}
+
+/// All that there is to say of a case beyond its result. With terminal colours.
+pub fn explanation(case: &CaseReport, with_message: bool) -> String {
+    let details = case.details();
+    let mut lines: Vec<String> =
+        details.why.iter().map(|why| format!("{DIM}why:{DIM:#} {}", printable(why))).collect();
+    lines.extend(
+        details
+            .warnings
+            .iter()
+            .map(|warning| format!("{YELLOW}warning:{YELLOW:#} {}", printable(warning))),
+    );
+    let is_said =
+        |message: &&String| case.failed_checks().any(|check| check.message.ends_with(*message));
+    if let Some(message) = case
+        .message
+        .as_ref()
+        .filter(|message| with_message && case.result.is_trouble() && !is_said(message))
+    {
+        // The bar also keeps a program's output from being read as a command to a CI runner.
+        lines.extend(printable_lines(message).lines().map(|line| format!("{DIM}|{DIM:#} {line}")));
+    }
+    lines.extend(case.failed_checks().flat_map(|failed| check(failed, &case.suite)));
+    lines.extend(
+        details
+            .preconditions
+            .iter()
+            .map(|precondition| format!("{BOLD}precondition:{BOLD:#} {}", printable(precondition))),
+    );
+    lines.join("\n")
+}
+
+fn check(check: &CheckReport, suite: &str) -> Vec<String> {
+    let mut lines = vec![format!("{RED}✗{RED:#} {}", printable(&check.message))];
+    let Some(failure) = &check.failure else { return lines };
+    lines.extend(failure.source.iter().map(|source| source.render(suite)));
+    for (label, text) in
+        [("expected:", &failure.expected), ("actual:", &failure.actual), ("help:", &failure.help)]
+    {
+        lines.extend(
+            text.iter().map(|text| format!("  {BOLD}{label:9}{BOLD:#} {}", printable(text))),
+        );
+    }
+    if let Some(Figure::Differences { total, rows }) = &failure.figure {
+        let cells = |Difference { name, row, expected, actual }: &Difference| {
+            [name, row, expected, actual].map(|cell| printable(cell).into_owned())
+        };
+        let table: Vec<_> = [["name", "row", "expected", "actual"].map(String::from)]
+            .into_iter()
+            .chain(rows.iter().map(cells))
+            .collect();
+        let [first, second, third] = [0, 1, 2].map(|column| {
+            table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(48)
+        });
+        lines.extend(table.iter().map(|[name, row, expected, actual]| {
+            format!("  {name:first$}  {row:second$}  {expected:third$}  {actual}")
+        }));
+        lines.extend((*total > rows.len()).then(|| format!("  and {} more", total - rows.len())));
+    }
+    lines
+}

@@ -1,0 +1,79 @@
+//! The last lines of a run.
+
+use super::{BOLD, GREEN, RED, YELLOW};
+use crate::report::{Exit, Report, Summary};
+use plan::text::{count, printable};
+
+pub fn render(report: &Report) -> String {
+    let Summary { passed, failed, error, blocked, skipped, executed, cached } = report.summary;
+    let others = [
+        (failed, "failed"),
+        (error, if error == 1 { "error" } else { "errors" }),
+        (blocked, "blocked"),
+        (skipped, "skipped"),
+    ];
+    let others: String = others
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, word)| format!(", {number} {word}"))
+        .collect();
+    let (style, ending) = match report.exit() {
+        Exit::Passed => (GREEN, ""),
+        Exit::Interrupted => (RED, " Interrupted."),
+        _ if passed + failed == 0 => (RED, " Nothing was checked."),
+        _ => (RED, ""),
+    };
+    let (ran, seconds) = (count(executed, "command"), report.run.seconds);
+    format!(
+        "\n{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
+        tags(report),
+        remarks(report),
+        count(cached, "case")
+    )
+}
+
+pub fn remarks(report: &Report) -> String {
+    let warned = report.cases.iter().filter(|case| !case.details().warnings.is_empty()).count();
+    let of_cases = (warned > 0)
+        .then(|| format!("a CIF conversion failed in {}; see above", count(warned, "case")));
+    let warnings = of_cases
+        .iter()
+        .chain(&report.run.warnings)
+        .map(|warning| format!("{YELLOW}warning:{YELLOW:#} {}\n", printable(warning)));
+    warnings
+        .chain(
+            report
+                .run
+                .notes
+                .iter()
+                .map(|note| format!("{BOLD}note:{BOLD:#} {}\n", printable(note))),
+        )
+        .collect()
+}
+
+/// The tags with the largest share of trouble come first, which points at the broken feature.
+fn tags(report: &Report) -> String {
+    let trouble = |tally: &Summary| tally.failed + tally.error + tally.blocked;
+    let share = |tally: &Summary| trouble(tally) * 1000 / (trouble(tally) + tally.passed).max(1);
+    let mut tags: Vec<_> = report.by_tag().into_iter().collect();
+    tags.sort_by_key(|(_, tally)| std::cmp::Reverse((share(tally), trouble(tally))));
+    let Some(width) = tags.iter().map(|(tag, _)| tag.len().min(60)).max() else {
+        return String::new();
+    };
+    let row = |(tag, tally): &(&str, Summary)| {
+        let style = if trouble(tally) > 0 { RED } else { anstyle::Style::new() };
+        format!(
+            "{style}{:width$}{style:#} {:7} {:7} {:7} {:7}\n",
+            printable(tag),
+            tally.passed,
+            tally.failed,
+            tally.error + tally.blocked,
+            tally.skipped
+        )
+    };
+    format!(
+        "{BOLD}{:width$}  passed  failed   error skipped{BOLD:#}\n{}\n",
+        "tag",
+        tags.iter().map(row).collect::<String>()
+    )
+}
