@@ -1,1 +1,37 @@
-fn main() {}
+//! The `qcrbox-suite` command: arguments, configuration and wiring. Rules and verdicts live in the
+//! other crates.
+
+mod cli;
+mod commands;
+mod config;
+mod output;
+
+use clap::{CommandFactory, Parser};
+use cli::{Cli, Command};
+use executor::report::Exit;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    let exit = match Cli::parse().command {
+        Command::Run(args) => commands::run::run(&args),
+        Command::Validate(args) => commands::compile::validate(&args),
+        Command::Compile(args) => commands::compile::compile(&args),
+        Command::Execute(args) => commands::execute::execute(&args),
+        Command::Merge(args) => commands::merge::merge(&args),
+        Command::Init(args) => commands::init::init(&args),
+        Command::Query(args) => commands::query::query(&args),
+        Command::Inspect(args) => commands::inspect::inspect(&args),
+        Command::Diff(args) => commands::diff::diff(&args),
+        Command::Cache(args) => commands::cache::cache(&args),
+        Command::Explain(args) => commands::reference::explain(&args),
+        Command::Schema(args) => commands::reference::schema(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "qcrbox-suite", &mut script);
+            output::data(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
+        }
+    };
+    std::process::exit(exit.unwrap_or_else(|error| output::complain(&error)) as i32);
+}

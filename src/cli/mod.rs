@@ -1,0 +1,148 @@
+//! The command line.
+
+mod execution;
+mod sources;
+
+pub use execution::{ExecutionArgs, ReportArgs};
+pub use sources::{Format, SourceArgs};
+
+use crate::commands::{cache, diff, init, inspect, query, reference};
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+
+pub const DEFAULT_PLAN: &str = "build/plan.bin";
+
+/// Tests QCrBox applications and SBML simulators: validated first, run in parallel, and cached
+#[derive(Parser)]
+#[command(
+    name = "qcrbox-suite",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example:
+  qcrbox-suite run qcrbox_tests
+
+Exit codes: 0 all passed, 1 a check failed, 2 bad usage or input, 3 some case could not be run,
+130 interrupted."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile suites and execute them
+    #[command(
+        after_help = "Examples:\n  qcrbox-suite run qcrbox_tests --filter epoxide --watch\n  qcrbox-suite run cases/semantic --wrapper './wrapper.sh %d %n %o %l %v'"
+    )]
+    Run(Box<RunArgs>),
+    /// Find the mistakes in suites without running anything
+    #[command(
+        after_help = "Example:\n  qcrbox-suite validate qcrbox_tests --spec services/applications --coverage"
+    )]
+    Validate(SourceArgs),
+    /// Validate suites and pack them with their files into one plan
+    #[command(after_help = "Example:\n  qcrbox-suite compile qcrbox_tests -o plan.bin")]
+    Compile(CompileArgs),
+    /// Execute a plan, skipping what is unchanged
+    #[command(
+        after_help = "Example:\n  qcrbox-suite execute plan.bin --shard 1/4 --report-json shard-1.json"
+    )]
+    Execute(Box<ExecuteArgs>),
+    /// Join the JSON reports of all shards of a run
+    #[command(
+        after_help = "Example:\n  qcrbox-suite merge shard-*.json --junit junit.xml --html report.html"
+    )]
+    Merge(MergeArgs),
+    /// Write a starter suite for an application
+    #[command(
+        after_help = "Example:\n  qcrbox-suite init --spec config_olex2.yaml --valid-cif epoxide.cif"
+    )]
+    Init(init::InitArgs),
+    /// Print values from a CIF, as checks see them
+    #[command(
+        after_help = "Example:\n  qcrbox-suite query result.cif _atom_site.fract_x --where _atom_site.label=O1"
+    )]
+    Query(query::QueryArgs),
+    /// List the cases, actions and files of a plan
+    #[command(
+        after_help = "Example:\n  qcrbox-suite inspect plan.bin --format dot | dot -Tsvg > plan.svg"
+    )]
+    Inspect(inspect::InspectArgs),
+    /// Say which cases a change adds, removes, reruns or re-checks
+    #[command(after_help = "Example:\n  qcrbox-suite diff main.bin branch.bin")]
+    Diff(diff::DiffArgs),
+    /// Measure or shrink the cache
+    #[command(after_help = "Example:\n  qcrbox-suite cache prune --max-size 500MB --max-age 30d")]
+    Cache(cache::CacheArgs),
+    /// Say why a validation rule exists, or list the rules
+    #[command(after_help = "Example:\n  qcrbox-suite explain duplicate-case")]
+    Explain(reference::ExplainArgs),
+    /// Print the JSON Schema of a suite, for completion in an editor
+    #[command(after_help = "Example:\n  qcrbox-suite schema > suite.schema.json")]
+    Schema(reference::SchemaArgs),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(qcrbox-suite completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct CompileArgs {
+    /// Where to write the plan
+    #[arg(short, long, value_name = "PLAN", default_value = DEFAULT_PLAN)]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub sources: SourceArgs,
+}
+
+#[derive(Args)]
+pub struct ExecuteArgs {
+    /// The plan that `compile` wrote
+    #[arg(default_value = DEFAULT_PLAN)]
+    pub plan: PathBuf,
+    #[command(flatten)]
+    pub config: ConfigArg,
+    #[command(flatten)]
+    pub execution: ExecutionArgs,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Run again whenever a suite, an input or a fingerprinted file is saved
+    #[arg(long, conflicts_with_all = ["update_references", "shard"])]
+    pub watch: bool,
+    /// Write the references of `cif_compare` checks from the outputs
+    #[arg(long, conflicts_with_all = ["dry_run", "repeat", "shard", "fail_fast"])]
+    pub update_references: bool,
+    /// A PATH, as qcrbox-test spells it
+    #[arg(long, value_name = "PATH")]
+    pub test_location: Vec<PathBuf>,
+    #[command(flatten)]
+    pub compile: CompileArgs,
+    #[command(flatten)]
+    pub execution: ExecutionArgs,
+}
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// The --report-json file of every shard
+    #[arg(required = true, value_name = "REPORT.json")]
+    pub shards: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reports: ReportArgs,
+}
+
+#[derive(Args)]
+pub struct ConfigArg {
+    /// The configuration [default: the nearest qcrbox-suite.yaml]
+    #[arg(long = "config", value_name = "FILE", id = "config")]
+    pub path: Option<PathBuf>,
+}
+
+/// `NAME=VALUE`.
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim().into(), value.into()))
+        .ok_or("write NAME=VALUE")
+}

@@ -1,0 +1,165 @@
+//! `validate` and `compile`.
+
+use crate::cli::{CompileArgs, Format, SourceArgs};
+use crate::config::Config;
+use crate::output;
+use anyhow::{Context, Result, ensure};
+use compiler::{Compiled, Options};
+use executor::report::Exit;
+use plan::file::{Plan, Spool};
+use plan::finding::{Finding, Severity};
+use plan::text::{count, printable};
+use rayon::prelude::*;
+use serde_json::json;
+use std::path::Path;
+
+pub fn validate(args: &SourceArgs) -> Result<Exit> {
+    let compiled = compiler::compile(&options(args, &Config::load(&args.config)?), None)?;
+    if !report(&compiled, args)? {
+        return Ok(Exit::BadInput);
+    }
+    if args.format == Format::Text {
+        output::styled(&format!(
+            "{}: no errors{}\n",
+            contents(&compiled.suites),
+            warnings(&compiled)
+        ))?;
+    }
+    Ok(Exit::Passed)
+}
+
+pub fn compile(args: &CompileArgs) -> Result<Exit> {
+    remove_plan(&args.output)?;
+    let options = options(&args.sources, &Config::load(&args.sources.config)?);
+    let (compiled, plan) = build(&options, &args.sources, Some(&args.output))?;
+    let Some(plan) = plan else { return Ok(Exit::BadInput) };
+    if args.sources.format == Format::Text {
+        output::styled(&format!(
+            "compiled {} into {}{}\n",
+            contents(plan.suites()),
+            args.output.display(),
+            warnings(&compiled)
+        ))?;
+    }
+    Ok(Exit::Passed)
+}
+
+/// Done before anything that can fail, so that `execute` never finds an older plan.
+pub fn remove_plan(path: &Path) -> Result<()> {
+    ensure!(
+        path.is_file() || !path.exists(),
+        "{} is not a regular file; give -o the name of the plan to write",
+        path.display()
+    );
+    Plan::remove(path).with_context(|| format!("cannot remove the older plan {}", path.display()))
+}
+
+pub fn options(args: &SourceArgs, config: &Config) -> Options {
+    let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+    Options {
+        paths: args.paths.clone(),
+        specs: args.spec.clone(),
+        configured_specs: config.specs(),
+        local_applications: config.local_applications(),
+        allowed_paths: args.allow_path.clone(),
+        variables: args.var.iter().cloned().collect(),
+        sbml: compiler::sbml::Selection {
+            numbers: args.cases.clone(),
+            level: args.level,
+            tags: trimmed(&args.tag),
+            excluded_tags: trimmed(&args.exclude_tag),
+        },
+        updating_references: false,
+    }
+}
+
+/// Prints the findings, and writes the plan unless they forbid it.
+pub fn build(
+    options: &Options,
+    args: &SourceArgs,
+    path: Option<&Path>,
+) -> Result<(Compiled, Option<Plan>)> {
+    let spool = Spool::default();
+    let mut compiled = compiler::compile(options, Some(&spool))?;
+    if !report(&compiled, args)? {
+        return Ok((compiled, None));
+    }
+    let shown = path.map_or("the plan".into(), |path| path.display().to_string());
+    let is_source = path
+        .and_then(|path| path.canonicalize().ok())
+        .is_some_and(|real| compiled.inputs.contains(&real));
+    ensure!(!is_source, "{shown} is one of the sources; give -o another name");
+    let plan = Plan::write(std::mem::take(&mut compiled.suites), spool, path)
+        .with_context(|| format!("cannot write {shown}"))?;
+    Ok((compiled, Some(plan)))
+}
+
+/// Returns whether the findings allow going on.
+fn report(compiled: &Compiled, args: &SourceArgs) -> Result<bool> {
+    let findings = &compiled.findings;
+    let errors = compiled.count(Severity::Error);
+    let is_accepted = errors == 0 && (findings.is_empty() || !args.deny_warnings);
+    // After an error, cases may be missing that do cover a command.
+    let uncovered = Some(&compiled.uncovered).filter(|_| args.coverage && errors == 0);
+    match args.format {
+        Format::Text => {
+            let mut text: String =
+                findings.par_iter().map(|finding| finding.render() + "\n\n").collect();
+            text += &uncovered.map(|uncovered| coverage(uncovered)).unwrap_or_default();
+            if !is_accepted {
+                let denied =
+                    if errors == 0 { ", which --deny-warnings does not allow" } else { "" };
+                text += &format!(
+                    "{}{}{denied}. `qcrbox-suite explain RULE` says more about a rule.\n",
+                    count(errors, "error"),
+                    warnings(compiled)
+                );
+            }
+            output::styled(&text)?;
+        }
+        Format::Github => output::data(
+            &findings.iter().map(Finding::annotation).map(|line| line + "\n").collect::<String>(),
+        )?,
+        Format::Sarif => {
+            let rules = compiler::rules::RULES.iter().map(|rule| (rule.name, rule.reason));
+            output::data(&format!("{:#}\n", plan::finding::sarif(findings, rules)))?;
+        }
+        Format::Json => {
+            let mut document = json!({"findings": findings});
+            if let Some(uncovered) = uncovered {
+                document["uncovered"] = uncovered.iter().map(|(system, commands)| json!({"application": system.to_string(), "commands": commands})).collect();
+            }
+            output::data(&format!("{document:#}\n"))?;
+        }
+    }
+    Ok(is_accepted)
+}
+
+fn coverage(uncovered: &[(plan::System, Vec<String>)]) -> String {
+    let line = |(system, commands): &(plan::System, Vec<String>)| match &commands[..] {
+        [] => format!("{system}: every command has a case"),
+        _ => format!("{system}: no case runs {}", commands.join(", ")),
+    };
+    match uncovered {
+        [] => "--coverage found no spec for these suites; pass one with --spec\n".into(),
+        _ => uncovered
+            .iter()
+            .map(|application| format!("{}\n", printable(&line(application))))
+            .collect(),
+    }
+}
+
+fn contents(suites: &[plan::Suite]) -> String {
+    format!(
+        "{} in {}",
+        count(suites.iter().map(|suite| suite.case_names.len()).sum(), "case"),
+        count(suites.len(), "suite")
+    )
+}
+
+fn warnings(compiled: &Compiled) -> String {
+    match compiled.count(Severity::Warning) {
+        0 => String::new(),
+        number => format!(", {}", count(number, "warning")),
+    }
+}

@@ -1,0 +1,175 @@
+//! `execute`, and the half of `run` that does the same.
+
+use crate::cli::{ExecuteArgs, ExecutionArgs, ReportArgs};
+use crate::config::Config;
+use crate::output;
+use anyhow::{Context, Result, ensure};
+use executor::report::terminal::Terminal;
+use executor::report::{self, Event, Exit, Report};
+use executor::{Execution, Settings};
+use plan::file::Plan;
+use plan::text::{count, printable};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
+    remove_reports(&args.execution)?;
+    let plan = Arc::new(open_plan(&args.plan)?);
+    let settings = Config::load(&args.config)?.settings(&args.execution, &plan)?;
+    catch_signals()?;
+    execute_plan(
+        &plan,
+        &settings,
+        &args.execution,
+        Terminal::new(Box::new(anstream::stdout()), args.execution.reports.verbose),
+    )
+}
+
+pub fn open_plan(path: &std::path::Path) -> Result<Plan> {
+    ensure!(
+        path.exists(),
+        "there is no plan at {}; `qcrbox-suite compile` writes one, and `run` needs none",
+        path.display()
+    );
+    ensure!(
+        path.is_file(),
+        "{} is not a plan; use `qcrbox-suite run` for suites and folders",
+        path.display()
+    );
+    Plan::open(path).with_context(|| path.display().to_string())
+}
+
+/// The first Ctrl-C or SIGTERM stops and cleans up. The second exits at once.
+pub fn catch_signals() -> Result<()> {
+    let handler = || {
+        if executor::interrupt() {
+            executor::abort();
+            std::process::exit(Exit::Interrupted as i32);
+        }
+        output::remark("\nStopping and cleaning up. Interrupt again to exit at once.");
+    };
+    ctrlc::set_handler(handler).context("cannot catch signals")
+}
+
+pub fn execute_plan(
+    plan: &Arc<Plan>,
+    settings: &Settings,
+    args: &ExecutionArgs,
+    mut terminal: Terminal,
+) -> Result<Exit> {
+    let mut execution = match args.repeat {
+        None => executor::execute(plan, settings, &mut |event| terminal.observe(event))?,
+        Some(times) => repeat(plan, settings, times.get(), &mut terminal)?,
+    };
+    if args.dry_run {
+        terminal.finish_dry_run(&execution.report);
+        let summary = execution.report.summary;
+        return Ok(if summary.error + summary.blocked > 0 {
+            Exit::NotAllRan
+        } else {
+            Exit::Passed
+        });
+    }
+    // One file that cannot be written does not cost the others.
+    let saved = save_outputs(&mut execution, args);
+    let exit = finish(&execution.report, &args.reports, terminal);
+    if !executor::is_interrupted() && args.repeat.is_none() {
+        // Freeing ten thousand cases takes longer than answering them from the cache.
+        std::thread::spawn(|| drop(execution));
+    }
+    saved.and(exit)
+}
+
+/// Returns the first run that had trouble, or else the last, with the report of them all.
+fn repeat(
+    plan: &Arc<Plan>,
+    settings: &Settings,
+    times: usize,
+    terminal: &mut Terminal,
+) -> Result<Execution> {
+    let mut settings = settings.clone();
+    let (mut reports, mut kept): (Vec<Report>, Option<Execution>) = (Vec::new(), None);
+    while reports.len() < times {
+        let mut observe = |event: Event| {
+            if !matches!(event, Event::Concluded(_)) {
+                terminal.observe(event);
+            }
+        };
+        let execution = executor::execute(plan, &settings, &mut observe)?;
+        let has_trouble = |execution: &Execution| execution.report.exit() != Exit::Passed;
+        let must_stop =
+            execution.report.run.interrupted || settings.fail_fast && has_trouble(&execution);
+        // The first run changes which cases count as failed.
+        settings.selection.only =
+            Some(execution.report.cases.iter().map(|case| case.index).collect());
+        reports.push(execution.report.clone());
+        kept = kept.filter(has_trouble).or(Some(execution));
+        if must_stop {
+            break;
+        }
+    }
+    let mut execution = kept.expect("it ran at least once");
+    execution.report = report::combine_repeats(&reports);
+    execution.report.cases.iter().for_each(|case| terminal.case(case));
+    Ok(execution)
+}
+
+fn save_outputs(execution: &mut Execution, args: &ExecutionArgs) -> Result<()> {
+    if let Some(path) = &args.zip {
+        let written = report::write_zip(path, execution)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        execution.report.run.collected = written > 0;
+        execution.report.run.notes.push(format!(
+            "{} holds {}",
+            path.display(),
+            count(written, "output")
+        ));
+    }
+    if args.debug {
+        let folder = report::write_logs(&args.log_dir, execution)
+            .with_context(|| format!("cannot write to {}", args.log_dir.display()))?;
+        execution.report.run.notes.extend(
+            folder.map(|folder| format!("outputs and a summary are in {}", folder.display())),
+        );
+    }
+    Ok(())
+}
+
+type Renderer = fn(&Report) -> String;
+
+/// Every report that is a file, with where it was asked for.
+fn formats(args: &ReportArgs) -> impl Iterator<Item = (&PathBuf, Renderer)> {
+    let all: [(_, Renderer); 3] = [
+        (&args.report_json, report::json),
+        (&args.junit, report::junit),
+        (&args.html, report::html),
+    ];
+    all.into_iter().filter_map(|(path, render)| Some((path.as_ref()?, render)))
+}
+
+/// Everything that this run may write, apart from the plan and the cache.
+pub fn written_paths(args: &ExecutionArgs) -> impl Iterator<Item = &PathBuf> {
+    formats(&args.reports).map(|(path, _)| path).chain(&args.zip)
+}
+
+/// A run that cannot start must not leave an older run's report for CI to publish or merge.
+pub fn remove_reports(args: &ExecutionArgs) -> Result<()> {
+    for (path, _) in
+        formats(&args.reports).filter(|(path, _)| !args.dry_run && report::is_report(path))
+    {
+        std::fs::remove_file(path).with_context(|| format!("cannot replace {}", path.display()))?;
+    }
+    Ok(())
+}
+
+/// Prints the summary and writes the reports.
+pub fn finish(report: &Report, args: &ReportArgs, mut terminal: Terminal) -> Result<Exit> {
+    terminal.finish(report);
+    if std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true") {
+        report::annotations(report).for_each(|line| terminal.say(&printable(&line)));
+    }
+    let written: Vec<_> = formats(args)
+        .map(|(path, render)| output::write_file(path, render(report).as_bytes()))
+        .collect();
+    written.into_iter().collect::<Result<()>>().map(|()| report.exit())
+}

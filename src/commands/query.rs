@@ -1,0 +1,123 @@
+//! `query`.
+
+use crate::cli::assignment;
+use crate::output;
+use anyhow::{Context, Result, ensure};
+use cif::Document;
+use clap::Args;
+use executor::report::Exit;
+use plan::Literal;
+use plan::text::{printable, printable_lines};
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct QueryArgs {
+    /// The CIF
+    file: PathBuf,
+    /// A data name; without it, the names are listed
+    name: Option<String>,
+    /// Read this block [default: the first that has the name]
+    #[arg(long)]
+    block: Option<String>,
+    /// Only rows with this value; in quotes, it is text and not a number
+    #[arg(long = "where", value_name = "NAME=VALUE", value_parser = assignment, requires = "name")]
+    conditions: Vec<(String, String)>,
+    /// Print an array of strings
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn query(args: &QueryArgs) -> Result<Exit> {
+    let path = args.file.display();
+    let file = File::open(&args.file).with_context(|| format!("cannot read {path}"))?;
+    let content: Box<dyn AsRef<[u8]>> = if file.metadata()?.is_file() {
+        // SAFETY: if another program truncates the file meanwhile, this read-only process is
+        // killed. Copying a large file would take longer than reading it does.
+        Box::new(
+            unsafe { memmap2::Mmap::map(&file) }.with_context(|| format!("cannot read {path}"))?,
+        )
+    } else {
+        let mut piped = Vec::new();
+        file.take(plan::limits::FILE_BYTES + 1)
+            .read_to_end(&mut piped)
+            .with_context(|| format!("cannot read {path}"))?;
+        ensure!(
+            piped.len() as u64 <= plan::limits::FILE_BYTES,
+            "{path} is larger than the limit of 1 GiB for a pipe"
+        );
+        Box::new(piped)
+    };
+    let document = Document::parse((*content).as_ref())
+        .with_context(|| format!("{path} is not a valid CIF"))?;
+    let (values, exit) = match select(&document, args) {
+        Ok(values) => (values, Exit::Passed),
+        Err(reason) => {
+            output::remark(&printable(&reason));
+            (Box::new(std::iter::empty()) as Values, Exit::CheckFailed)
+        }
+    };
+    output::unless_closed(print(values, args.json))?;
+    Ok(exit)
+}
+
+type Values<'a> = Box<dyn Iterator<Item = Cow<'a, [u8]>> + 'a>;
+
+/// At least one value, or else the reason why there is none.
+fn select<'a>(document: &'a Document<'a>, args: &QueryArgs) -> Result<Values<'a>, String> {
+    let block = args.block.as_deref();
+    let Some(name) = &args.name else {
+        let mut seen = HashSet::new();
+        let names = executor::pick_blocks(document, block)?
+            .iter()
+            .flat_map(cif::Block::columns)
+            .map(|column| column.name_bytes());
+        let mut names =
+            names.filter(move |name| seen.insert(cif::fold_name(name))).map(Cow::from).peekable();
+        return if names.peek().is_some() {
+            Ok(Box::new(names))
+        } else {
+            Err("there are no data names".into())
+        };
+    };
+    let condition = |(name, value): &(String, String)| {
+        let inside = ['\'', '"']
+            .into_iter()
+            .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+        (name.clone(), Literal { text: inside.unwrap_or(value).into(), quoted: inside.is_some() })
+    };
+    Ok(
+        match executor::pick_rows(
+            document,
+            block,
+            name,
+            &args.conditions.iter().map(condition).collect::<Vec<_>>(),
+        )? {
+            (column, Some(rows)) => Box::new(column.values_at(rows).map(|value| value.text())),
+            (column, None) => Box::new(column.values().map(|value| value.text())),
+        },
+    )
+}
+
+fn print(values: Values, json: bool) -> io::Result<()> {
+    let is_terminal = io::stdout().is_terminal();
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    out.write_all(if json { b"[" } else { b"" })?;
+    for (index, value) in values.enumerate() {
+        let text = String::from_utf8_lossy(&value);
+        if json {
+            out.write_all(if index > 0 { b"," } else { b"" })?;
+            serde_json::to_writer(&mut out, &text)?;
+        } else {
+            out.write_all(
+                if is_terminal { printable_lines(&text).into() } else { text }.as_bytes(),
+            )?;
+            out.write_all(b"\n")?;
+        }
+    }
+    out.write_all(if json { b"]\n" } else { b"" })?;
+    out.flush()
+}

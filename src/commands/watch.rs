@@ -1,0 +1,100 @@
+//! Waits until a file that matters is saved.
+
+use anyhow::{Context, Result};
+use notify::{EventKind, RecursiveMode, Watcher as _};
+use plan::glob::FileGlob;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+/// Editors save in several steps, so a change counts once this much quiet has followed it.
+const QUIET: Duration = Duration::from_millis(60);
+
+pub struct Watcher {
+    inner: notify::RecommendedWatcher,
+    events: Receiver<notify::Result<notify::Event>>,
+    /// By their real roots. They are only added to, since a broken suite does not list its inputs.
+    globs: BTreeMap<PathBuf, Vec<FileGlob>>,
+    /// What we write ourselves.
+    ignored: BTreeSet<PathBuf>,
+}
+
+impl Watcher {
+    pub fn new() -> Result<Self> {
+        let (sender, events) = channel();
+        let inner = notify::recommended_watcher(sender).context("cannot watch files")?;
+        Ok(Watcher { inner, events, globs: BTreeMap::new(), ignored: BTreeSet::new() })
+    }
+
+    pub fn ignore<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) {
+        self.ignored.extend(paths.into_iter().filter_map(|path| plan::disk::real_path(path).ok()));
+    }
+
+    pub fn watch(&mut self, globs: impl IntoIterator<Item = FileGlob>) -> Result<()> {
+        for glob in globs {
+            let Ok(root) = plan::disk::real_path(glob.root()) else { continue };
+            let known = self.globs.entry(root).or_default();
+            if !known.contains(&glob) {
+                known.push(glob);
+            }
+        }
+        // Folders and not files, since editors save by replacing the file.
+        let mut folders: BTreeMap<&Path, bool> = BTreeMap::new();
+        for (root, globs) in &self.globs {
+            if let Some(folder) = root.ancestors().find(|folder| folder.is_dir()) {
+                *folders.entry(folder).or_default() |=
+                    folder == root && globs.iter().any(FileGlob::is_recursive);
+            }
+        }
+        let is_covered = |folder: &Path| {
+            folder.ancestors().skip(1).any(|above| folders.get(above) == Some(&true))
+        };
+        for (folder, recursive) in folders.iter().filter(|(folder, _)| !is_covered(folder)) {
+            let mode =
+                if *recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+            self.inner
+                .watch(folder, mode)
+                .with_context(|| format!("cannot watch {}", folder.display()))?;
+        }
+        Ok(())
+    }
+
+    /// The first path that changed, also while the last run was going on. `None` on Ctrl-C.
+    pub fn wait(&self) -> Option<PathBuf> {
+        let mut changed = None;
+        while !executor::is_interrupted() {
+            match self.events.recv_timeout(QUIET) {
+                Ok(Ok(event)) if !matches!(event.kind, EventKind::Access(_)) => {
+                    let is_move =
+                        matches!(event.kind, EventKind::Modify(notify::event::ModifyKind::Name(_)));
+                    changed = changed.or_else(|| {
+                        event.paths.into_iter().find(|path| self.matters(path, is_move))
+                    });
+                }
+                Err(_) if changed.is_some() => return changed,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn matters(&self, path: &Path, is_move: bool) -> bool {
+        let is_unfinished = path
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(plan::disk::UNFINISHED_PREFIX));
+        if is_unfinished || path.ancestors().any(|above| self.ignored.contains(above)) {
+            return false;
+        }
+        let holds_a_root = self
+            .globs
+            .range(path.to_owned()..)
+            .next()
+            .is_some_and(|(root, _)| root.starts_with(path));
+        let fits = |root: &Path| {
+            let (globs, below) = self.globs.get(root).zip(path.strip_prefix(root).ok())?;
+            (is_move && path.is_dir() || globs.iter().any(|glob| glob.matches(below))).then_some(())
+        };
+        holds_a_root || path.ancestors().find_map(fits).is_some()
+    }
+}

@@ -1,0 +1,274 @@
+//! Combines flags, the environment and the file, in that order, into the executor's settings.
+
+use super::{Application, Backend, Config, Fingerprint, OneOrMany, Secret};
+use crate::cli::ExecutionArgs;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bytesize::ByteSize;
+use executor::cache::Remote;
+use executor::{
+    BackendChoice, CacheSettings, CommandLine, LocalApplication, Selection, Server, Settings,
+    Simulator, Wanted,
+};
+use plan::file::Plan;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+const DEFAULT_URL: &str = "http://127.0.0.1:11000";
+const DEFAULT_CACHE: &str = "build/cache";
+const DEFAULT_CACHE_SIZE: ByteSize = ByteSize::gib(2);
+const DEFAULT_REPEATS: u64 = 10_000;
+/// Environment variables, and the headers that they fill.
+const HEADER_VARIABLES: [(&str, &str); 3] = [
+    ("QCRBOX_USER", "x-qcrbox-user"),
+    ("QCRBOX_SERVICE_TOKEN", "x-qcrbox-service-token"),
+    ("QCRBOX_COOKIE", "cookie"),
+];
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+impl Config {
+    /// Only the applications of this plan are looked at.
+    pub fn settings(&self, args: &ExecutionArgs, plan: &Plan) -> Result<Settings> {
+        let slugs: BTreeSet<_> = plan
+            .suites()
+            .iter()
+            .flat_map(|suite| &suite.systems)
+            .filter_map(|system| Some(system.application()?.0))
+            .collect();
+        let mut applications = std::collections::BTreeMap::new();
+        for (slug, application) in &self.applications {
+            if slugs.contains(slug.as_str()) {
+                applications.insert(
+                    slug.clone(),
+                    self.application(application)
+                        .with_context(|| format!("the configuration of `{slug}`"))?,
+                );
+            } else if let Some(near) = plan::text::nearest(
+                slug,
+                slugs.iter().filter(|near| !self.applications.contains_key(**near)),
+            ) {
+                crate::output::remark(&plan::text::printable(&format!(
+                    "warning: the configuration has `{slug}`, but the suites test `{near}`"
+                )));
+            }
+        }
+        let remote = args.remote_cache.clone().or_else(|| {
+            let location = self.remote_cache.as_ref()?;
+            Some(if location.contains("://") {
+                location.clone()
+            } else {
+                self.resolve(location).to_string_lossy().into()
+            })
+        });
+        ensure!(
+            remote.is_some() || !args.remote_cache_write,
+            "--remote-cache-write needs --remote-cache, or `remote_cache` in the configuration"
+        );
+        let reports = &args.reports;
+        Ok(Settings {
+            server: self.server(args)?,
+            applications,
+            sbml: self.sbml(args).context("the SBML settings")?,
+            jobs: args
+                .jobs
+                .or(self.jobs)
+                .or(std::thread::available_parallelism().ok())
+                .map_or(1, usize::from),
+            timeout: args.timeout,
+            cache: CacheSettings {
+                folder: self.cache_folder(args.cache_dir.as_deref()),
+                enabled: !args.no_cache && args.repeat.is_none(),
+                max_bytes: self.cache_size()?.as_u64(),
+                remote: remote
+                    .map(|location| Remote { location, writable: args.remote_cache_write }),
+            },
+            selection: Selection {
+                filters: args.filter.clone(),
+                rerun_failed: args.rerun_failed,
+                only: None,
+                shard: args.shard,
+            },
+            fail_fast: args.fail_fast,
+            dry_run: args.dry_run,
+            explain: args.explain || args.dry_run,
+            wanted: Wanted {
+                passed_checks: reports.report_json.is_some() || reports.html.is_some(),
+                failed_outputs: args.debug,
+                all_outputs: args.zip.is_some(),
+            },
+            renewals: Vec::new(),
+        })
+    }
+
+    pub fn cache_folder(&self, flag: Option<&Path>) -> PathBuf {
+        flag.map(PathBuf::from)
+            .or_else(|| self.cache_dir.as_ref().map(|folder| self.resolve(folder)))
+            .unwrap_or(DEFAULT_CACHE.into())
+    }
+
+    pub fn cache_size(&self) -> Result<ByteSize> {
+        let parse = |size: &str| {
+            size.parse().map_err(|_| {
+                anyhow!("`cache_max_size` cannot be `{size}`; write a size such as `500MB`")
+            })
+        };
+        self.cache_max_size.as_deref().map_or(Ok(DEFAULT_CACHE_SIZE), parse)
+    }
+
+    fn server(&self, args: &ExecutionArgs) -> Result<Server> {
+        let from_environment = variable("QCRBOX_API_URL").map_or_else(Vec::new, |url| vec![url]);
+        let choices = [
+            args.qcrbox_url.clone(),
+            from_environment,
+            list(&self.qcrbox_url),
+            vec![DEFAULT_URL.into()],
+        ];
+        let mut server = Server {
+            urls: choices.into_iter().find(|urls| !urls.is_empty()).unwrap_or_default(),
+            ca_file: variable("QCRBOX_CA_FILE")
+                .map(PathBuf::from)
+                .or_else(|| self.qcrbox_ca_file.as_ref().map(|file| self.resolve(file))),
+            secret_variables: [
+                "QCRBOX_API_URL",
+                "AWS_ACCESS_KEY_ID",
+                "AWS_SECRET_ACCESS_KEY",
+                "AWS_SESSION_TOKEN",
+            ]
+            .map(String::from)
+            .into(),
+            ..Server::default()
+        };
+        for (header, secret) in &self.qcrbox_headers {
+            server.headers.push((header.clone(), match secret {
+                Secret::Literal(value) => value.clone(),
+                Secret::Variable { env } => {
+                    server.secret_variables.push(env.clone());
+                    variable(env).with_context(|| format!("the header `{header}` needs the environment variable {env}, which is not set"))?
+                }
+            }));
+        }
+        for (name, header) in HEADER_VARIABLES {
+            server.secret_variables.push(name.into());
+            server.headers.extend(variable(name).map(|value| (header.into(), value)));
+        }
+        Ok(server)
+    }
+
+    fn application(&self, application: &Application) -> Result<executor::Application> {
+        let backend = match application.backend {
+            Backend::Qcrbox => BackendChoice::Qcrbox,
+            Backend::Local => {
+                let spec_path = self.resolve(application.spec.as_ref().context(
+                    "`backend: local` needs `spec:` with the path of its config_*.yaml",
+                )?);
+                let python = application.python.as_deref().unwrap_or("python3").replace('\\', "/");
+                let spec = crate::commands::init::read_spec(&super::relative(&spec_path))?;
+                BackendChoice::Local(LocalApplication {
+                    spec,
+                    spec_path,
+                    python: CommandLine { words: vec![python], folder: self.folder.clone() },
+                })
+            }
+        };
+        Ok(executor::Application {
+            backend,
+            fingerprint: self.fingerprint(&application.fingerprint)?,
+            never_cache: application.cache.is_some_and(|flag| !flag.0),
+        })
+    }
+
+    fn fingerprint(
+        &self,
+        fingerprint: &Option<Fingerprint>,
+    ) -> Result<Option<executor::Fingerprint>> {
+        let Some(Fingerprint { value, files, command }) = fingerprint else { return Ok(None) };
+        let command =
+            command.as_ref().map(|command| command_line(command, &self.folder)).transpose()?;
+        let (value, files) = (value.clone().filter(|value| !value.is_empty()), list(files));
+        ensure!(
+            value.is_some() || !files.is_empty() || command.is_some(),
+            "its `fingerprint` is empty; give it a `value`, `files` or a `command`"
+        );
+        Ok(Some(executor::Fingerprint { value, files, command, folder: self.folder.clone() }))
+    }
+
+    fn sbml(&self, args: &ExecutionArgs) -> Result<executor::Sbml> {
+        let sbml = &self.sbml;
+        let flag =
+            |text: &String| command_line(&OneOrMany::One(text.clone()), &std::env::current_dir()?);
+        let simulator =
+            match (&args.wrapper, &args.worker, &args.outputs, &sbml.wrapper, &sbml.worker) {
+                (Some(wrapper), ..) => Some(Simulator::Wrapper(flag(wrapper)?)),
+                (_, Some(worker), ..) => Some(Simulator::Worker(flag(worker)?)),
+                (_, _, Some(folder), ..) => Some(Simulator::Outputs(folder.clone())),
+                (.., Some(_), Some(_)) => {
+                    bail!("the configuration has both a `wrapper` and a `worker`; keep one")
+                }
+                (.., Some(wrapper), None) => {
+                    Some(Simulator::Wrapper(command_line(wrapper, &self.folder)?))
+                }
+                (.., None, Some(worker)) => {
+                    Some(Simulator::Worker(command_line(worker, &self.folder)?))
+                }
+                (.., None, None) => None,
+            };
+        let tags = list(&sbml.unsupported_tags).into_iter().chain(args.unsupported_tag.clone());
+        Ok(executor::Sbml {
+            simulator,
+            fingerprint: self.fingerprint(&sbml.fingerprint)?,
+            unsupported_tags: tags
+                .flat_map(|tags| {
+                    tags.split([',', ' '])
+                        .filter(|tag| !tag.is_empty())
+                        .map(String::from)
+                        .collect::<Vec<_>>()
+                })
+                .collect(),
+            timeout: sbml
+                .timeout_seconds
+                .map(|seconds| {
+                    plan::Call::timeout(seconds).context("`timeout_seconds` must be above 0")
+                })
+                .transpose()?,
+            repeats: args
+                .stochastic_repeats
+                .or(sbml.stochastic_repeats)
+                .map_or(DEFAULT_REPEATS, u64::from),
+            seed: args.stochastic_seed.or(sbml.stochastic_seed).unwrap_or(1),
+        })
+    }
+}
+
+fn list(written: &Option<OneOrMany>) -> Vec<String> {
+    match written {
+        None => Vec::new(),
+        Some(OneOrMany::One(only)) => vec![only.clone()],
+        Some(OneOrMany::Many(all)) => all.clone(),
+    }
+}
+
+/// Text is split as a shell would split it, but no shell runs.
+fn command_line(written: &OneOrMany, folder: &Path) -> Result<CommandLine> {
+    let words = match written {
+        OneOrMany::Many(words) => words.clone(),
+        OneOrMany::One(text) => {
+            // A program's path may hold spaces without being quoted.
+            let (program, rest) = text.split_at(text.find(" %").unwrap_or(text.len()));
+            let (program, rest) = if folder.join(program).is_file() {
+                (Some(program.to_owned()), rest)
+            } else {
+                (None, &text[..])
+            };
+            program
+                .into_iter()
+                .chain(shlex::split(rest).with_context(|| {
+                    format!("the command `{text}` has a quote that is not closed")
+                })?)
+                .collect()
+        }
+    };
+    ensure!(!words.is_empty(), "a command is empty; name a program");
+    Ok(CommandLine { words, folder: folder.into() })
+}
