@@ -52,7 +52,7 @@ def time_course(model: Any, settings: Settings) -> tuple[list[str], Any]:
 
 def statistics(model: Any, settings: Settings, repeats: int, seed: int) -> tuple[list[str], Any]:
     """The mean and the deviation of each variable over many runs."""
-    if model.getNumReactions() > 0:
+    if model.model.getNumReactions() > 0:
         model.setIntegrator("gillespie")
         model.integrator.variable_step_size = False
     model.setSeed(seed)

@@ -20,7 +20,9 @@ const FOREIGN_KEYS: [&str; 7] = [
 ];
 
 pub fn is_suite(source: &Source, text: &str, tree: Option<&Node>) -> bool {
-    let resembles = |word: &str, keys: [&str; 3]| word.len() >= 8 && nearest(word, keys).is_some();
+    let resembles = |word: &str, keys: [&str; 3]| {
+        word.len() >= 8 && !FOREIGN_KEYS.contains(&word) && nearest(word, keys).is_some()
+    };
     let top_keys = || tree.map_or(&[][..], Node::entries).iter().map(|entry| &*entry.key);
     if top_keys().any(|key| resembles(key, TOP_KEYS)) {
         return true;

@@ -32,6 +32,12 @@ pub fn explain(error: &ScanError, text: &str) -> Mistake {
     let at = text.floor_char_boundary(error.marker().byte_offset().unwrap_or_else(by_character));
     let line =
         text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
+    // It turns its line into part of a value, so the error shows on a later one.
+    let is_no_break_indent =
+        |&(found, _): &(usize, &str)| text[..found].trim_end_matches(' ').ends_with('\n');
+    if let Some((found, _)) = text[..at].match_indices('\u{A0}').find(is_no_break_indent) {
+        return yaml_syntax::RULE.at(character_at(found), NO_BREAK.0, NO_BREAK.1);
+    }
     let indent = &line[..line.len() - line.trim_start().len()];
     let (message, help) = match error.kind() {
         K::RecursionLimitExceeded => return too_deep(character_at(at)),
@@ -41,10 +47,7 @@ pub fn explain(error: &ScanError, text: &str) -> Mistake {
         | K::TabAtBlockScalarStart
         | K::TabInIndentation
         | K::TabInPlainScalar => TAB,
-        _ if line.contains('\u{A0}') => (
-            "this line has a no-break space, which YAML does not read as a space",
-            "type its spaces again",
-        ),
+        _ if line.contains('\u{A0}') => NO_BREAK,
         _ if line.contains(['“', '”', '‘', '’']) => (
             "this line has curly quotes, which YAML does not read as quotes",
             "use straight quotes: \" or '",
@@ -113,5 +116,9 @@ pub fn explain(error: &ScanError, text: &str) -> Mistake {
     yaml_syntax::RULE.at(character_at(at), message, help)
 }
 
+const NO_BREAK: (&str, &str) = (
+    "this line has a no-break space, which YAML does not read as a space",
+    "type its spaces again",
+);
 const TAB: (&str, &str) =
     ("this line is indented with a tab, which YAML forbids", "indent with spaces");

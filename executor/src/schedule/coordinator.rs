@@ -387,27 +387,23 @@ impl<'r, 'o> Coordinator<'r, 'o> {
         self.lanes[node.lane].lookups -= 1;
         match lookup {
             Lookup::Hit(judgement) => self.settle(action, judgement, false),
-            // The site revealed its build while this was being looked up.
+            // The site revealed its build, or died, while this was being looked up.
             Lookup::Likely { site, .. }
-                if !matches!(self.sites[site].venue.identity.basis, Basis::Unconfirmed(_)) =>
+                if !self.sites[site].is_unconfirmed() || self.sites[site].death.is_some() =>
             {
                 self.look_up(task)
             }
-            Lookup::Likely { site, duration, .. }
-                if !self.shared.settings.dry_run && self.sites[site].death.is_none() =>
-            {
+            Lookup::Likely { site, duration } => {
                 node.state = State::Held(task);
                 self.sites[site].held.push((duration, action));
             }
-            Lookup::Likely { recipe, .. } => {
-                node.cause = Cause::Probe;
-                self.enqueue(task, Some(&recipe));
-            }
+
             Lookup::Miss(recipe, miss) => {
                 if node.cause == Cause::Unknown {
                     node.cause = Cause::Miss(miss);
                 }
-                self.enqueue(task, Some(&recipe));
+                self.nodes[action].why = self.explain(action, &recipe);
+                self.enqueue(task);
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::cache::history::LastInbox;
 use crate::identity::Basis;
 use crate::outcome::{Completed, Trouble};
 use crate::report::{CaseReport, CaseResult, Event, Stint};
-use plan::{ActionIndex, Digest, Recipe, Source, System};
+use plan::{ActionIndex, Digest, Source, System};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
@@ -62,6 +62,10 @@ impl Site {
 }
 
 impl SiteState {
+    pub fn is_unconfirmed(&self) -> bool {
+        matches!(self.venue.identity.basis, Basis::Unconfirmed(_))
+    }
+
     pub fn new(site: Site, id: SiteId, lane: usize, system: &System) -> Self {
         SiteState {
             label: site.label(system),
@@ -120,7 +124,7 @@ impl Pools {
 }
 
 impl Coordinator<'_, '_> {
-    pub(super) fn enqueue(&mut self, task: Arc<Task>, recipe: Option<&Recipe>) {
+    pub(super) fn enqueue(&mut self, task: Arc<Task>) {
         let action = task.action;
         let node = &self.nodes[action];
         if let Some(deaths) = node
@@ -130,20 +134,6 @@ impl Coordinator<'_, '_> {
             .collect::<Option<Vec<_>>>()
         {
             return self.fail(action, &deaths.join("\n"));
-        }
-        if let Some(recipe) = recipe {
-            self.nodes[action].why = self.explain(action, recipe);
-        }
-        if self.shared.settings.dry_run {
-            for (case, _) in self.open_users(action).collect::<Vec<_>>() {
-                let report = self
-                    .shared
-                    .entry(case)
-                    .report(CaseResult::Skipped, Some(CaseReport::WOULD_RUN.into()));
-                self.conclude(case, report, None);
-            }
-            self.nodes[action].state = State::Dropped;
-            return;
         }
         self.lanes[self.nodes[action].lane].queue.insert((!task.is_step, action));
         self.nodes[action].state = State::Queued(task);
@@ -158,7 +148,11 @@ impl Coordinator<'_, '_> {
             while let Some(slot) = self.free_slot_for(site)
                 && let Some(task) = self.next_task(site)
             {
-                self.start(task, site, slot);
+                if self.shared.settings.dry_run {
+                    self.rehearse(&task, site)
+                } else {
+                    self.start(task, site, slot)
+                }
             }
         }
         order.into_iter().for_each(|site| self.prefetch(site));
@@ -169,8 +163,7 @@ impl Coordinator<'_, '_> {
         let mut slots =
             if site.is_remote { id..id + 1 } else { self.sites.len()..self.pools.slots.len() };
         // A result that reveals the build must be seen before anything else runs there.
-        let is_probing = matches!(site.venue.identity.basis, Basis::Unconfirmed(_))
-            && self.shared.settings.cache.enabled;
+        let is_probing = site.is_unconfirmed() && self.shared.settings.cache.enabled;
         let limit = if is_probing { 1 } else { slots.len() + BACKLOG };
         let must_wait = site.in_flight >= limit
             || site.busy.is_some_and(|(_, retry)| retry > Instant::now())
@@ -212,6 +205,22 @@ impl Coordinator<'_, '_> {
         }
     }
 
+    /// `--dry-run`: says that an action would run, and takes the site's build to be unchanged.
+    fn rehearse(&mut self, task: &Task, site: SiteId) {
+        self.nodes[task.action].why.get_or_insert_with(|| super::explain::PROBE.into());
+        for (case, _) in self.open_users(task.action).collect::<Vec<_>>() {
+            let report = self
+                .shared
+                .entry(case)
+                .report(CaseResult::Skipped, Some(CaseReport::WOULD_RUN.into()));
+            self.conclude(case, report, None);
+        }
+        if let Basis::Unconfirmed(Some(inbox)) = &self.sites[site].venue.identity.basis {
+            self.sites[site].venue.identity.basis = Basis::Inbox(inbox.clone());
+            self.reconsider(site);
+        }
+    }
+
     fn start(&mut self, task: Arc<Task>, site: SiteId, slot: usize) {
         self.pools.slots[slot] = Some(task.action);
         self.sites[site].in_flight += 1;
@@ -244,7 +253,7 @@ impl Coordinator<'_, '_> {
         let is_due = site.is_remote
             && !site.is_prefetching
             && self.pools.slots[id].is_some()
-            && !matches!(site.venue.identity.basis, Basis::Unconfirmed(_));
+            && !site.is_unconfirmed();
         let Some((_, action)) = is_due
             .then(|| self.first_queued(id))
             .flatten()
@@ -371,7 +380,7 @@ impl Coordinator<'_, '_> {
                     since,
                     now + (waited / 4).clamp(Duration::from_millis(3), Duration::from_secs(1)),
                 ));
-                self.enqueue(task, None);
+                self.enqueue(task);
             }
             Trouble::Unavailable(cause) => {
                 let lane = self.sites[id].lane;
@@ -383,7 +392,7 @@ impl Coordinator<'_, '_> {
                         self.sites[id].label
                     ));
                 }
-                self.enqueue(task, None);
+                self.enqueue(task);
                 self.reconsider(id);
             }
         }

@@ -8,6 +8,8 @@ use crate::identity::Basis;
 use plan::{ActionIndex, Recipe};
 use std::collections::BTreeMap;
 
+pub const PROBE: &str = "this server shows which build it has only by running a command";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
     Unknown,
@@ -88,7 +90,7 @@ impl Coordinator<'_, '_> {
             (Cause::Miss(Miss::Failed), ..) => "the command failed last time",
             (Cause::Miss(Miss::TooSlow), ..) => "its stored result took longer than its timeout",
             (_, _, Some(changes)) if !changes.is_empty() => return Some(changes.join("; ")),
-            (Cause::Probe, ..) => "this server shows which build it has only by running a command",
+            (Cause::Probe, ..) => PROBE,
             (_, _, Some(_)) => "its result is no longer in the cache",
             (_, _, None) => "new",
         };

@@ -27,7 +27,6 @@ pub fn look_up(shared: &Shared, task: &Task, venues: &[Venue]) -> Lookup {
                 likely.get_or_insert(Lookup::Likely {
                     site: venue.id,
                     duration: record.outcome.duration,
-                    recipe,
                 });
             }
             record => match record.and_then(|record| reuse(shared, task, &key, record, &recipe)) {

@@ -70,7 +70,6 @@ pub enum Lookup {
     Likely {
         site: SiteId,
         duration: Duration,
-        recipe: Recipe,
     },
     Miss(Recipe, Miss),
 }

@@ -203,7 +203,19 @@ impl Client {
 
     /// For any text from the server, which may repeat our request.
     pub fn redact(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "[secret]"))
+        let text = self
+            .secrets
+            .iter()
+            .fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"));
+        // A password in the URL travels encoded.
+        match self
+            .url
+            .password()
+            .and_then(|_| regex::Regex::new(r"(?i)(basic )[a-z0-9+/=]{8,}").ok())
+        {
+            Some(encoded) => encoded.replace_all(&text, "${1}[secret]").into_owned(),
+            None => text,
+        }
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Table {
 impl Table {
     pub fn read(bytes: &[u8], variables: &[String], has_time: bool) -> Result<Table, Problem> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
+        // Excel may name the separator on a line of its own.
+        let text =
+            if text.starts_with("sep=") { &text[text.find('\n').unwrap_or(0)..] } else { &text };
         let first_line = text
             .lines()
             .find(|line| !line.trim().is_empty() && !line.starts_with('#'))

@@ -1,0 +1,58 @@
+//! Input past a limit is refused, under a 2 GB cap on memory.
+
+use crate::common::*;
+
+fn refusal(project: &Project) -> Ran {
+    project.shell("ulimit -v 2000000; qcrbox-suite compile").exits(2)
+}
+
+#[test]
+fn nesting_aliases_matrices_and_exponents() {
+    let project = Project::new();
+    let good = suite("builtin", &echoes("read_cif", 0..1));
+    let laughs: String = (1..30)
+        .map(|n| format!("x-{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", ")))
+        .collect();
+    let deep_aliases: String = (1..200).map(|n| format!("x-{n}: &a{n} [*a{}]\n", n - 1)).collect();
+    let axes: Vec<_> = (0..70).map(|axis| format!("a{axis}: [1, 2]")).collect();
+    let steps: Vec<_> = (0..1001)
+        .map(|n| format!("{{id: s{n}, command_name: read_cif, input_parameters: [{}]}}", input(1)))
+        .collect();
+    for (text, limit) in [
+        (format!("{good}x-deep: {}", "[".repeat(1_000_000)), "nested more than 64"),
+        (format!("{good}x-deep:\n{}", "- ".repeat(100_000)), "nested more than 64"),
+        (format!("x-0: &a0 ha\n{deep_aliases}{good}"), "nested more than 64"),
+        (format!("x-0: &a0 ha\n{laughs}{good}"), "aliases expand"),
+        (with(good.clone(), &format!("matrix: {{{}}}", axes.join(", "))), "more than 200000 cases"),
+        (with(good.clone(), &format!("setup: [{}]", steps.join(", "))), "more than 1000 steps"),
+        (
+            good.replace(
+                &is(0),
+                &is("1e999999999, allowed_deviation: 1").replace("match", "within"),
+            ),
+            "within 1000",
+        ),
+    ] {
+        refusal(project.write("suites/a.yaml", text)).says(limit);
+    }
+    refusal(project.write("qcrbox-suite.yaml", format!("x-0: &a0 ha\n{laughs}")))
+        .says("aliases expand");
+}
+
+#[test]
+fn large_files_and_things_that_are_not_files() {
+    let project = Project::new();
+    let sparse = |name: &str, size| {
+        std::fs::File::create(project.path(name)).unwrap().set_len(size).unwrap()
+    };
+    project.suite(
+        "builtin",
+        &[case("a", "read_cif", "{name: input_cif, type: external_file, value: in.cif}", SUCCEEDS)],
+    );
+    sparse("suites/in.cif", 3 << 30);
+    refusal(&project).says("limit of 1024 MiB");
+    project.shell("rm suites/in.cif && mkfifo suites/in.cif").exits(0);
+    refusal(&project).says("not a regular file");
+    sparse("suites/suite.yaml", 3 << 30);
+    refusal(&project).says("limit of 128 MiB");
+}

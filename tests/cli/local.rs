@@ -1,0 +1,221 @@
+//! The local backend: shell commands and the Python bridge.
+
+use crate::common::*;
+
+fn prints(source: &str, text: &str) -> String {
+    format!(
+        "{{result_type: text, source: {source}, test_type: match, expected_value: {}}}",
+        json!(text)
+    )
+}
+
+fn is_alive(project: &Project, pid_file: &str) -> bool {
+    let state = project.shell(&format!("ps -o stat= -p $(cat {pid_file})")).stdout;
+    !state.trim().is_empty() && !state.contains('Z')
+}
+
+#[test]
+fn every_argument_reaches_the_program_as_one_piece() {
+    let project = Project::local(&[(
+        "show",
+        "printf '<%s>' {v} '{v}' \"{v}\" --k={v} \"a '{v}'\" \"$(printf %s {v})\" \\\n '{{x}}'",
+        &["v"],
+    )]);
+    for value in ["two  words", "it's \"q\" $HOME `id` $(id); * \\n | & {v}", "", "line\nbreak"] {
+        let expected =
+            format!("<{value}><{value}><{value}><--k={value}><a '{value}'><{value}><{{x}}>");
+        project
+            .suite(
+                "tool",
+                &[case(
+                    "a",
+                    "show",
+                    &format!("{{name: v, value: {}}}", json!(value)),
+                    &prints("stdout", &expected),
+                )],
+            )
+            .run("run", 0)
+            .says("split-argument");
+    }
+}
+
+#[test]
+fn values_are_printed_as_python_prints_them() {
+    let project = Project::local(&[(
+        "show",
+        "echo {a} {b} {c} {d} {out}",
+        &["a:bool", "b:float", "c:float", "d:int"],
+    )]);
+    let parameters = "{name: a, value: true}, {name: b, value: 5}, {name: c, value: 0.0000001}, {name: d, type: float, value: 3.0}";
+    project
+        .suite(
+            "tool",
+            &[case("a", "show", parameters, &prints("stdout", "True 5.0 1e-07 3 out.cif"))],
+        )
+        .run("run", 0);
+}
+
+#[test]
+fn a_missing_program_is_an_error_and_a_missing_artifact_a_failure() {
+    let project = Project::local(&[("absent", "no-such-program-here", &[]), ("mute", "ls", &[])]);
+    project.edit("app/config_tool.yaml", "\"required_output\":false", "\"required_output\":true");
+    project
+        .suite(
+            "tool",
+            &[
+                case("a", "absent", "", FAILS),
+                case("b", "mute", "", &format!("{FAILS}, {}", prints("stdout", ""))),
+            ],
+        )
+        .run("run", 3)
+        .gives("error passed");
+}
+
+#[test]
+fn as_many_run_at_once_as_jobs_allows() {
+    let project = Project::local(&[(
+        "meet",
+        "touch ../meeting/{n}; until [ $(ls ../meeting | wc -l) = 3 ]; do sleep 0.01; done",
+        &["n"],
+    )]);
+    let meeting = with(
+        case("a", "meet", "{name: n, value: '${{ matrix.n }}'}", SUCCEEDS),
+        "matrix: {n: [1, 2, 3]}",
+    );
+    project.suite("tool", &[meeting]).shell("mkdir app/meeting").exits(0);
+    project.run("run --no-cache --jobs 3", 0);
+    project.shell("rm app/meeting/*").exits(0);
+    project.run("run --no-cache --jobs 2 --timeout 0.5", 3).gives("error error passed");
+}
+
+#[test]
+fn a_timeout_or_an_interrupt_ends_the_whole_process_group() {
+    let project = Project::local(&[("linger", "sleep 600 & echo $! > ../pid; wait", &[])]);
+    project
+        .write("app/pid", "")
+        .suite("tool", &[case("a", "linger", "", FAILS)])
+        .run("run --no-cache --timeout 1", 3)
+        .says("timed out");
+    wait_until("the grandchild is gone", || !is_alive(&project, "app/pid"));
+    let running = project.write("app/pid", "").start("run --no-cache");
+    wait_until("it has started", || !project.read("app/pid").is_empty());
+    running.signal("INT");
+    running.finish().exits(130);
+    wait_until("the grandchild is gone", || !is_alive(&project, "app/pid"));
+}
+
+const GLUE: &str = r#"
+import os, pathlib, time
+from pyqcrbox.registry.client import QCrBoxClient
+with open(pathlib.Path(__file__).with_name("imports.log"), "a") as log:
+    log.write("x")
+calls = []
+
+def work(input_cif, mode):
+    calls.append(mode)
+    print("calls:", len(calls))
+    if mode == "raise":
+        raise ValueError("no atoms")
+    if mode == "crash":
+        os._exit(9)
+    if mode == "hang":
+        time.sleep(600)
+    return "nowhere.cif" if mode == "lie" else input_cif
+"#;
+
+fn python_project(entries: &str) -> Option<Project> {
+    needs("python3 -V")?;
+    let project = Project::local(&[]);
+    let command = |name, module| {
+        let parameters = format!(
+            "[{{name: input_cif, dtype: QCrBox.cif_data_file{entries}}}, {{name: mode, dtype: str}}]"
+        );
+        format!(
+            "- {{name: {name}, implemented_as: python_callable, import_path: {module}, callable_name: work, parameters: {parameters}, outputs: [{{name: out, dtype: QCrBox.output_cif{entries}}}]}}\n"
+        )
+    };
+    project.write(
+        "app/config_tool.yaml",
+        format!(
+            "slug: tool\nversion: '1'\ncommands:\n{}{}",
+            command("work", "glue"),
+            command("absent", "no_glue")
+        ),
+    );
+    project.write("app/glue.py", GLUE);
+    Some(project)
+}
+
+fn work(name: &str, checks: &str) -> String {
+    case(name, "work", &format!("{}, {{name: mode, value: {name}}}", input(1)), checks)
+}
+
+#[test]
+fn python_is_imported_once_and_cases_share_no_state() {
+    let Some(project) = python_project("") else { return };
+    let first_call = format!("{}, {}", is(1), prints("stdout", "calls: 1"));
+    let traceback =
+        "{result_type: text, source: stderr, test_type: regex, pattern: 'glue.py.*in work'}";
+    let raises = format!("{FAILS}, {}, {traceback}", prints("error", "ValueError: no atoms"));
+    let cases = [
+        work("one", &first_call),
+        work("raise", &raises),
+        work("crash", FAILS),
+        work("lie", FAILS),
+        work("two", &first_call),
+    ];
+    project.suite("tool", &cases).run("run --jobs 1", 0);
+    assert_eq!(project.read("app/imports.log"), "x");
+    project
+        .edit("app/glue.py", "calls = []", "calls = [0]")
+        .run("run", 1)
+        .gives("failed passed passed passed failed");
+}
+
+#[test]
+fn an_import_error_or_a_hang_costs_one_case() {
+    let Some(project) = python_project("") else { return };
+    let cases = [
+        work("absent", FAILS).replace("command_name: work", "command_name: absent"),
+        with(work("hang", FAILS), "timeout_seconds: 0.3"),
+        work("after", &is(1)),
+    ];
+    project
+        .suite("tool", &cases)
+        .run("run --jobs 1", 3)
+        .gives("error error passed")
+        .says("No module named 'no_glue'")
+        .says("timed out");
+}
+
+#[test]
+fn conversions_need_qcrboxtools_and_their_failure_is_shown_on_every_run() {
+    let Some(project) = python_project(", required_entries: [_x.y]") else { return };
+    project.write("app/qcrboxtools/__init__.py", "raise ImportError('absent')");
+    project
+        .suite("tool", &[work("a", &is("converted_merged"))])
+        .run("run", 3)
+        .says("need QCrBoxTools");
+    let Some(()) = needs("python3 -c 'import yaml'") else { return };
+    let tools = r#"
+def bytes_to_unified_if_cif(data): return None
+def cif_file_to_specific_by_yml(source, target, spec, command, parameter): target.write_text("data_x _x.y converted")
+def cif_file_merge_to_unified_by_yml(result, target, original, spec, command, parameter):
+    assert (command, parameter, original.name) == ("work", "out", "input_cif.cif") and open(spec).read().count("name: out\n") > 0
+    target.write_text(result.read_text() + "_merged")
+"#;
+    project
+        .write("app/qcrboxtools/__init__.py", "")
+        .write("app/qcrboxtools/cif/cif2cif.py", tools)
+        .run("run --no-cache", 0)
+        .omits("warning");
+    project
+        .edit(
+            "app/qcrboxtools/cif/cif2cif.py",
+            "    assert (",
+            "    raise KeyboardInterrupt('no occupancy')\n    assert (",
+        )
+        .suite("tool", &[work("a", &is("converted"))]);
+    project.run("run", 0).ran(1, 0).says("not merged").says("no occupancy");
+    project.run("run", 0).ran(0, 1).says("no occupancy").says("a CIF conversion failed in 1 case");
+}

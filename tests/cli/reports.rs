@@ -1,0 +1,142 @@
+//! The files that a run writes.
+
+use crate::common::*;
+
+const HOSTILE: &str =
+    r#""</script><img src=x onerror=document.title='taken'> & \e[31m\r::error::\u202E""#;
+
+fn mixed() -> Project {
+    let project = Project::local(&[
+        ("copy", "cp {input_cif} {out}", &["input_cif"]),
+        ("fail", "printf '\\033[2J\\n::stop-commands::x <b>\\n' >&2; exit 1", &[]),
+        ("absent", "no-such-program", &[]),
+    ]);
+    let within = "{result_type: cif_value, test_type: within, cif_entry_name: _x.y, min_value: 1, max_value: 2}";
+    project.write("suites/ref.cif", "data_x _x.y 1");
+    project.suite(
+        "tool",
+        &[
+            case("fine", "copy", &input(1), &is(1)),
+            case(
+                HOSTILE,
+                "copy",
+                &input(3),
+                &format!("{within}, {{result_type: cif_compare, reference: ref.cif}}"),
+            ),
+            case("noisy", "fail", "", SUCCEEDS),
+            case("absent", "absent", "", SUCCEEDS),
+        ],
+    );
+    project
+}
+
+#[test]
+fn the_json_report_keeps_the_contract_also_from_the_cache() {
+    let project = Project::new();
+    project.suite("builtin", &echoes("read_cif", 1..2)).run("run", 0);
+    let report = project.run("run", 0).report;
+    assert_eq!(
+        report["summary"],
+        json!({"passed": 1, "failed": 0, "error": 0, "blocked": 0, "skipped": 0, "executed": 0, "cached": 1})
+    );
+    let checks = json!([{"passed": true, "message": "_x.y is 1"}]);
+    assert_eq!(
+        report["cases"],
+        json!([{"suite": "suites/suite.yaml", "name": "case 1", "result": "passed", "cached": true, "seconds": 0.0, "message": null, "checks": checks, "index": 0}])
+    );
+}
+
+#[test]
+fn names_and_outputs_stay_text_on_the_terminal_and_in_ci() {
+    let ran = mixed()
+        .with_variable("GITHUB_ACTIONS", "true")
+        .run("run", 1)
+        .says("\\u{1b}[31m")
+        .omits("\x1b")
+        .omits("\r")
+        .omits("\u{202E}");
+    let commands: Vec<_> =
+        ran.text.lines().filter(|line| line.trim_start().starts_with("::")).collect();
+    assert_eq!(commands.len(), 3, "{}", ran.text);
+    assert!(commands.iter().all(|line| line.starts_with("::error file=suites/suite.yaml,line=")));
+}
+
+#[test]
+fn junit_is_well_formed_and_counts_each_kind() {
+    let Some(()) = needs("python3 -V") else { return };
+    let project = mixed();
+    project.run("run --junit out/junit.xml", 1);
+    let script = "import xml.etree.ElementTree as E; print([[c.tag for c in t] for t in E.parse('out/junit.xml').iter('testcase')])";
+    project
+        .shell(&format!("python3 -c \"{script}\""))
+        .says("[[], ['failure'], ['failure'], ['error']]");
+}
+
+#[test]
+fn debug_saves_the_outputs_of_failures_even_from_the_cache() {
+    let project = mixed();
+    project.run("run", 1);
+    project.run("run --debug --log-dir kept", 1).says("a summary are in kept/");
+    let saved: Vec<_> = files_under(&project.path("kept"))
+        .iter()
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect();
+    assert_eq!(saved[0], "data_x\n_x.y 3\n");
+    assert!(
+        saved.len() == 3
+            && saved[1].contains("stop-commands")
+            && saved[2].contains("noisy: failed")
+    );
+}
+
+#[test]
+fn a_run_that_cannot_start_leaves_no_older_report() {
+    let project = mixed();
+    let line = "run --report-json r.json --junit r.xml --html r.html";
+    project.run(line, 1);
+    project.edit("suites/suite.yaml", "command_name", "comand_name").run(line, 2);
+    assert!(["r.json", "r.xml", "r.html"].iter().all(|name| !project.path(name).exists()));
+}
+
+/// What a script returns once the page has loaded in a real browser.
+fn in_browser(project: &Project, script: &str) -> Value {
+    let probe = format!(
+        "<script>const all = (q) => document.querySelectorAll(q); document.body.textContent = 'PROBE' + JSON.stringify((() => {{ {script} }})()) + 'PROBE'</script></body>"
+    );
+    project.write("probe.html", project.read("r.html").replace("</body>", &probe));
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync";
+    let ran = project.shell(&format!("chromium {flags} $([ $(id -u) = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom probe.html")).exits(0);
+    serde_json::from_str(ran.stdout.split("PROBE").nth(1).unwrap())
+        .unwrap_or_else(|_| panic!("{}", ran.text))
+}
+
+#[test]
+fn the_page_shows_failures_first_and_filters_in_a_real_browser() {
+    let Some(()) = needs("chromium --version") else { return };
+    let project = mixed();
+    let many = with(
+        case("many", "read_cif", &input(1), &is(1)),
+        &format!("matrix: {{a: &n {:?}, b: *n}}", (0..100).collect::<Vec<_>>()),
+    );
+    project
+        .write("suites/many.yaml", suite("builtin", &[many]))
+        .copy("examples/sbml/cases", "cases");
+    project.write(
+        "out/00001.csv",
+        project.read("cases/00001/00001-results.csv").replace("0,10", "0,11"),
+    );
+    project.run("run suites cases --outputs out --html r.html", 1);
+    let script = "
+        const seen = { title: document.title, badges: [...all('.badge')].slice(0, 7).map((b) => b.textContent), few: all('.case').length < 200 };
+        for (const q of ['img', 'svg.range', '.differences', '.source .marked', 'path.delivered', '#grid button', '#timeline svg']) seen[q] = all(q).length;
+        all('#filters button.error')[0].click(); seen.errors = all('.case').length;
+        all('#grid button')[0].click(); seen.clicked = all('.name')[0].textContent;
+        all('#search')[0].value = '[a=7, b=42]'; all('#search')[0].oninput(); seen.found = all('.case').length;
+        return seen;";
+    let expected = json!({
+        "title": "3 of 10,007 cases failed", "badges": ["failed", "failed", "failed", "error", "error", "error", "passed"], "few": true,
+        "img": 0, "svg.range": 1, ".differences": 1, ".source .marked": 3, "path.delivered": 2, "#grid button": 3, "#timeline svg": 1,
+        "errors": 3, "clicked": "00001", "found": 1,
+    });
+    assert_eq!(in_browser(&project, script), expected);
+}
