@@ -24,6 +24,7 @@ import numpy as np
 import roadrunner
 
 Settings = dict[str, str]
+NOT_THE_CLOCK = "time_variable"
 
 
 def read_settings(path: str) -> Settings:
@@ -35,12 +36,27 @@ def names(listed: str) -> list[str]:
     return listed.replace(",", " ").split()
 
 
+def load(path: str, settings: Settings) -> Any:
+    if "time" not in names(settings["variables"]):
+        return roadrunner.RoadRunner(path)
+    # libroadrunner takes a variable of this name for the clock.
+    pattern = r'((?:id|variable|symbol|species)="|<ci>\s*)time\b'
+    return roadrunner.RoadRunner(re.sub(pattern, rf"\1{NOT_THE_CLOCK}", Path(path).read_text()))
+
+
 def simulate(model: Any, settings: Settings) -> Any:
     """One run: a column of times, and then one for each variable."""
     concentrations = names(settings["concentration"])
-    wanted = [f"[{name}]" if name in concentrations else name for name in names(settings["variables"])]
-    start, duration, steps = float(settings["start"]), float(settings["duration"]), int(settings["steps"])
-    values = np.array(model.simulate(start, start + duration, steps + 1, wanted)).reshape(steps + 1, -1)
+    ids = [NOT_THE_CLOCK if name == "time" else name for name in names(settings["variables"])]
+    wanted = [f"[{name}]" if name in concentrations else name for name in ids]
+    start, duration, steps = (
+        float(settings["start"]),
+        float(settings["duration"]),
+        int(settings["steps"]),
+    )
+    values = np.array(model.simulate(start, start + duration, steps + 1, wanted)).reshape(
+        steps + 1, -1
+    )
     return np.column_stack([start + np.arange(steps + 1) * duration / steps, values])
 
 
@@ -78,7 +94,7 @@ def spell(value: float) -> str:
 
 def run_case(request: dict[str, Any]) -> None:
     settings = read_settings(request["settings"])
-    model = roadrunner.RoadRunner(request["model"])
+    model = load(request["model"], settings)
     if settings.get("output"):
         header, table = statistics(model, settings, request["repeats"], request["seed"])
     else:

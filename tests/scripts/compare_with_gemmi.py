@@ -15,7 +15,13 @@ BARE = ["1.25(3)", "-0.5", "O5'", "1_555", "a#b", "x;y", "loopy", "kFc[1+x]", "?
 QUOTED = ["'it's'", '"a b"', "''", "'_name'", "'#'", '"loop_"', "'a\"b'"]
 FIELDS = ["\n;\nloop_\n_inner 1\n ;\n;\n", "\n;one line\n;\n", "\n;\n# data_x\n;\n"]
 BLANKS = [" ", " ", "  ", "\t", "\n", " # _remark 'x\n"]
-BREAKAGES = ["\n_lonely\n_next 1\n", "\n_q 'open\n", "\nloop_ _u _v 1 2 3\n", "\n_n0_0 1\n", "\n_t\n;"]
+BREAKAGES = [
+    "\n_lonely\n_next 1\n",
+    "\n_q 'open\n",
+    "\nloop_ _u _v 1 2 3\n",
+    "\n_n0_0 1\n",
+    "\n_t\n;",
+]
 
 
 def generate(rng):
@@ -48,6 +54,8 @@ for seed in range(int(sys.argv[1])):
     names = [name for item in block for name in (item.loop.tags if item.loop else item.pair[:1])]
     assert query() == names, f"seed {seed}"
     for name in names:
-        theirs = [raw if cif.is_null(raw) else cif.as_string(raw) for raw in block.find_values(name)]
+        theirs = [
+            raw if cif.is_null(raw) else cif.as_string(raw) for raw in block.find_values(name)
+        ]
         assert query(name) == theirs, f"seed {seed}: {name}"
 print(sys.argv[1], "files agree")

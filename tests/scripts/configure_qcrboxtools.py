@@ -1,6 +1,7 @@
 """The two commands of QCrBox's qcrboxtools spec, as thin calls into the real library."""
 
-from qcrboxtools.cif import cif2cif, iso2aniso as adps, merge
+from qcrboxtools.cif import cif2cif, merge
+from qcrboxtools.cif import iso2aniso as adps
 
 
 def iso2aniso(input_cif, select_elements, output_cif_name):

@@ -51,12 +51,13 @@ pub fn remarks(report: &Report) -> String {
         .collect()
 }
 
-/// The tags with the largest share of trouble come first, which points at the broken feature.
+/// The tags with the largest share of trouble point at the broken feature. They come last, since
+/// the top of a long table scrolls out of sight.
 fn tags(report: &Report) -> String {
     let trouble = |tally: &Summary| tally.failed + tally.error + tally.blocked;
     let share = |tally: &Summary| trouble(tally) * 1000 / (trouble(tally) + tally.passed).max(1);
     let mut tags: Vec<_> = report.by_tag().into_iter().collect();
-    tags.sort_by_key(|(_, tally)| std::cmp::Reverse((share(tally), trouble(tally))));
+    tags.sort_by_key(|(_, tally)| (share(tally), trouble(tally)));
     let Some(width) = tags.iter().map(|(tag, _)| tag.len().min(60)).max() else {
         return String::new();
     };
