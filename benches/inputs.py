@@ -75,11 +75,13 @@ def macromolecule(atoms: int) -> str:
     """As mmCIF has it: wide rows, placeholders, and quoted atom names."""
     rng = random.Random(1)
     names = ["N", "CA", "C", "O", "CB", '"O5\'"', '"C3\'"']
-    columns = ["group", "id", "type", "atom", "alt", "comp", "asym", "seq", "ins", "x", "y", "z", "occupancy", "b", "charge", "model"]
+    columns = ["group", "id", "type", "atom", "alt", "comp", "asym", "seq", "ins"]
+    columns += ["x", "y", "z", "occupancy", "b", "charge", "model"]
 
     def line(atom: int) -> str:
         x, y, z = (f"{rng.uniform(-99, 99):8.3f}" for _ in range(3))
-        return f"ATOM {atom:<7} C {rng.choice(names):6} . LEU A {atom // 8:<6} ? {x} {y} {z} 1.00 23.45 ? 1\n"  # noqa: E501
+        label = f"ATOM {atom:<7} C {rng.choice(names):6} . LEU A {atom // 8:<6}"
+        return f"{label} ? {x} {y} {z} 1.00 23.45 ? 1\n"
 
     head = "data_x\nloop_\n" + "".join(f"_atom_site.{column}\n" for column in columns)
     return head + "".join(map(line, range(atoms)))

@@ -65,7 +65,7 @@ pub fn judge(
         cases.iter().copied().zip(reports(shared, &cases, &checks, outcome, blobs)).collect();
     let passed = reports
         .iter()
-        .filter(|(_, report)| report.result == CaseResult::Passed)
+        .filter(|(_, report)| task.may_store && report.result == CaseResult::Passed)
         .map(|(case, _)| verdict_key(shared.entry(*case).run()))
         .collect();
 

@@ -45,8 +45,10 @@ pub fn execute(
     observe: &mut dyn FnMut(Event),
 ) -> Result<Execution, Error> {
     let started = Instant::now();
-    // It takes a few milliseconds, which the servers' answers take anyway.
-    std::thread::spawn(identity::checker);
+    if settings.cache.enabled {
+        // It takes a few milliseconds, which the servers' answers take anyway.
+        std::thread::spawn(identity::checker);
+    }
     let cache = Cache::open(&settings.cache).map_err(Error::Setup)?;
     let standings: Vec<Standing> =
         plan.suites().iter().map(|suite| cache.recall(&suite.path)).collect();

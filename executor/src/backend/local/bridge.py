@@ -45,7 +45,7 @@ def load(request: Message) -> None:
         except ImportError as error:
             raise NeverStarted(
                 f"the spec declares CIF conversions, which need QCrBoxTools, but {sys.executable} "
-                f"cannot import it ({error}); install it there, or set `python` in qcrbox-suite.yaml"
+                f"cannot import it ({error}); install it there, or configure another `python`"
             ) from None
     if request["module"]:
         try:

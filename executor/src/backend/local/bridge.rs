@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub const SOURCE: &str = include_str!("bridge.py");
+const SOURCE: &str = include_str!("bridge.py");
 
 /// Imports are paid for once per worker, so they do not count against a case's timeout.
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(300);

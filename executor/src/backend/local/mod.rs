@@ -17,6 +17,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use tempfile::TempDir;
 
+/// Part of the identity. Raise it when a change here or in the bridge could change a result.
+const REVISION: u32 = 1;
+
 struct Local {
     application: LocalApplication,
     launcher: Launcher,
@@ -46,7 +49,7 @@ pub(super) fn site(
         workers: Workers::default(),
         mirror: OnceLock::new(),
     };
-    let constant = (spec, &application.python.words, bridge::SOURCE);
+    let constant = (REVISION, spec, &application.python.words);
     let section = format!("applications: {slug}:");
     Ok(Candidate::fingerprinted(
         Arc::new(local),

@@ -82,7 +82,7 @@ fn compare(comparison: &Comparison, reference: &Document, output: &Document) -> 
         Some(Difference { name, row, expected, actual }) => {
             let place = if row.is_empty() { name.clone() } else { format!("{name} of {row}") };
             let reason = format!(
-                "{}; the worst is {place}: expected {expected}, got {actual}",
+                "it has {}; the worst is {place}: expected {expected}, got {actual}",
                 count(walk.total, "difference")
             );
             Err(failure(reason).figure(Some(Figure::Differences { total: walk.total, rows })))

@@ -161,10 +161,18 @@ impl Scored<'_> {
                 high: series(&|row| band(row).1),
             })),
         };
-        let range =
-            if low < high { format!(" (from {low:.6e} to {high:.6e})") } else { String::new() };
+        let range = if low < high {
+            format!(" (from {} to {})", rounded(low), rounded(high))
+        } else {
+            String::new()
+        };
         failure(reason).comparing(wanted + &range, got).figure(figure)
     }
+}
+
+/// For a computed bound, whose last digits are noise.
+fn rounded(value: f64) -> String {
+    number(format!("{value:.8e}").parse().unwrap_or(value))
 }
 
 fn number(value: f64) -> String {
