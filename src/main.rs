@@ -14,7 +14,14 @@ use executor::report::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    let exit = match Cli::parse().command {
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        // A compile that fails on its arguments must not leave an older plan either.
+        if let Some(path) = cli::intended_plan().filter(|_| error.use_stderr()) {
+            let _ = commands::compile::remove_plan(&path);
+        }
+        error.exit()
+    });
+    let exit = match cli.command {
         Command::Run(args) => commands::run::run(&args),
         Command::Validate(args) => commands::compile::validate(&args),
         Command::Compile(args) => commands::compile::compile(&args),

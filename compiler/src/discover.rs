@@ -56,7 +56,8 @@ pub fn discover(given: &[PathBuf]) -> io::Result<Found> {
         };
         let mut name =
             portable(common.and_then(|common| path.strip_prefix(common).ok()).unwrap_or(path));
-        seen.insert(real.clone()).then(|| {
+        // A file that is linked into two folders is two suites, each with that folder's inputs.
+        seen.insert((real.clone(), folder_of(absolute).canonicalize().ok())).then(|| {
             while !names.insert(name.clone()) {
                 name.insert_str(0, "../");
             }

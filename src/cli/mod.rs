@@ -140,6 +140,20 @@ pub struct ConfigArg {
     pub path: Option<PathBuf>,
 }
 
+/// Where a `compile` or `run` was to write its plan, for a command line that does not parse.
+pub fn intended_plan() -> Option<PathBuf> {
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let given = words.iter().enumerate().find_map(|(index, word)| {
+        match word.strip_prefix("--output=").or(word.strip_prefix("-o")) {
+            _ if word == "-o" || word == "--output" => words.get(index + 1).map(String::as_str),
+            joined => joined.map(|path| path.trim_start_matches('=')),
+        }
+    });
+    matches!(words.first()?.as_str(), "compile" | "run")
+        .then(|| given.unwrap_or(DEFAULT_PLAN).into())
+}
+
 /// `NAME=VALUE`.
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')

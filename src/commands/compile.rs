@@ -51,6 +51,7 @@ pub fn remove_plan(path: &Path) -> Result<()> {
         "{} is not a regular file; give -o the name of the plan to write",
         path.display()
     );
+    super::reports::refuse_source(path)?;
     Plan::remove(path).with_context(|| format!("cannot remove the older plan {}", path.display()))
 }
 

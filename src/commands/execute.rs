@@ -1,6 +1,6 @@
 //! `execute`, and the half of `run` that does the same.
 
-use crate::cli::{ExecuteArgs, ExecutionArgs, ReportArgs};
+use crate::cli::{ExecuteArgs, ExecutionArgs};
 use crate::config::Config;
 use crate::output;
 use anyhow::{Context, Result, ensure};
@@ -8,12 +8,11 @@ use executor::report::terminal::Terminal;
 use executor::report::{self, Event, Exit, Report};
 use executor::{Execution, Settings};
 use plan::file::Plan;
-use plan::text::{count, printable};
-use std::path::PathBuf;
+use plan::text::count;
 use std::sync::Arc;
 
 pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
-    remove_reports(&args.execution)?;
+    super::reports::prepare_run(&args.execution)?;
     let plan = Arc::new(open_plan(&args.plan)?);
     let settings = Config::load(&args.config)?.settings(&args.execution, &plan)?;
     catch_signals()?;
@@ -72,7 +71,7 @@ pub fn execute_plan(
     }
     // One file that cannot be written does not cost the others.
     let saved = save_outputs(&mut execution, args);
-    let exit = finish(&execution.report, &args.reports, terminal);
+    let exit = super::reports::finish(&execution.report, &args.reports, terminal);
     if !executor::is_interrupted() && args.repeat.is_none() {
         // Freeing ten thousand cases takes longer than answering them from the cache.
         std::thread::spawn(|| drop(execution));
@@ -133,43 +132,4 @@ fn save_outputs(execution: &mut Execution, args: &ExecutionArgs) -> Result<()> {
         );
     }
     Ok(())
-}
-
-type Renderer = fn(&Report) -> String;
-
-/// Every report that is a file, with where it was asked for.
-fn formats(args: &ReportArgs) -> impl Iterator<Item = (&PathBuf, Renderer)> {
-    let all: [(_, Renderer); 3] = [
-        (&args.report_json, report::json),
-        (&args.junit, report::junit),
-        (&args.html, report::html),
-    ];
-    all.into_iter().filter_map(|(path, render)| Some((path.as_ref()?, render)))
-}
-
-/// Everything that this run may write, apart from the plan and the cache.
-pub fn written_paths(args: &ExecutionArgs) -> impl Iterator<Item = &PathBuf> {
-    formats(&args.reports).map(|(path, _)| path).chain(&args.zip)
-}
-
-/// A run that cannot start must not leave an older run's report for CI to publish or merge.
-pub fn remove_reports(args: &ExecutionArgs) -> Result<()> {
-    for (path, _) in
-        formats(&args.reports).filter(|(path, _)| !args.dry_run && report::is_report(path))
-    {
-        std::fs::remove_file(path).with_context(|| format!("cannot replace {}", path.display()))?;
-    }
-    Ok(())
-}
-
-/// Prints the summary and writes the reports.
-pub fn finish(report: &Report, args: &ReportArgs, mut terminal: Terminal) -> Result<Exit> {
-    terminal.finish(report);
-    if std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true") {
-        report::annotations(report).for_each(|line| terminal.say(&printable(&line)));
-    }
-    let written: Vec<_> = formats(args)
-        .map(|(path, render)| output::write_file(path, render(report).as_bytes()))
-        .collect();
-    written.into_iter().collect::<Result<()>>().map(|()| report.exit())
 }

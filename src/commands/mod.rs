@@ -9,5 +9,6 @@ pub mod inspect;
 pub mod merge;
 pub mod query;
 pub mod reference;
+mod reports;
 pub mod run;
 mod watch;

@@ -1,7 +1,7 @@
 //! `run`: compile, then execute.
 
 use super::watch::Watcher;
-use super::{compile, execute};
+use super::{compile, execute, reports};
 use crate::cli::{Format, RunArgs};
 use crate::config::{Config, relative};
 use crate::output;
@@ -22,7 +22,7 @@ pub fn run(args: &RunArgs) -> Result<Exit> {
     }
     let mut watcher = Watcher::new()?;
     watcher.ignore(
-        execute::written_paths(&args.execution)
+        reports::written_paths(&args.execution)
             .chain([&args.compile.output, &args.execution.log_dir]),
     );
     // With nothing to watch yet, an error would never get mended.
@@ -43,7 +43,7 @@ pub fn run(args: &RunArgs) -> Result<Exit> {
 fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     let sources = &args.compile.sources;
     compile::remove_plan(&args.compile.output)?;
-    execute::remove_reports(&args.execution)?;
+    reports::prepare_run(&args.execution)?;
     let config = Config::load(&sources.config)?;
     let mut options = compile::options(sources, &config);
     options.paths.extend(args.test_location.iter().cloned());

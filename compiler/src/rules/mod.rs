@@ -45,6 +45,7 @@ pub static RULES: &[&Rule] = &[
     &file::row_lookup::RULE,
     &file::invalid_pattern::RULE,
     &file::status_warning::RULE,
+    &file::empty_text::RULE,
     &file::contradiction::RULE,
     &file::duplicate_step::RULE,
     &file::unknown_step::RULE,

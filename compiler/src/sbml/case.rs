@@ -5,6 +5,7 @@ use crate::Context;
 use crate::discover::Source;
 use crate::files::{Project, cause};
 use crate::rules::{forbidden_path, sbml_case::RULE};
+use crate::yaml::decode;
 use plan::disk::{is_plain_name, portable};
 use plan::finding::{Finding, Span};
 use plan::{Action, Assertion, Call, Case, Check, Run, SbmlCheck, SbmlMethod, Simulation, Work};
@@ -63,8 +64,7 @@ impl CaseFolder {
         if case.findings.is_empty() && case.files.contains(&header) {
             match case.read(&header) {
                 Ok(bytes) => {
-                    (case.tags, case.header) =
-                        (fields::tags(&encoding_rs::UTF_8.decode(&bytes).0), Some(bytes))
+                    (case.tags, case.header) = (fields::tags(&decode(&bytes).text), Some(bytes))
                 }
                 Err(findings) => case.findings = findings,
             }
@@ -95,10 +95,7 @@ impl CaseFolder {
     fn work(&self, context: &Context) -> Result<(Work, Option<Action>), Vec<Finding>> {
         let settings_name = self.own("settings.txt");
         let settings_bytes = self.read(&settings_name)?;
-        let settings = settings::parse(
-            &encoding_rs::UTF_8.decode(&settings_bytes).0,
-            &self.shown(&settings_name),
-        )?;
+        let settings = settings::parse(&decode(&settings_bytes).text, &self.shown(&settings_name))?;
         let (level, version) = match (context.options.sbml.level, self.levels().max()) {
             (_, None) => {
                 return Err(self.finding(

@@ -236,9 +236,10 @@ impl Key {
     /// Whether nothing after the colon is as good as leaving the key out. Never so for a key that
     /// could narrow a check.
     pub fn may_be_blank(&self) -> bool {
-        !self.required
-            && (self.name == "manual_precondition"
-                || matches!(self.kind, Kind::Scalar | Kind::List(_) | Kind::Named(_)))
+        matches!(
+            self.name,
+            "description" | "manual_precondition" | "input_parameters" | "setup" | "env" | "matrix"
+        )
     }
 }
 

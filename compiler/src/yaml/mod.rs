@@ -126,16 +126,19 @@ pub struct Decoded {
     pub malformed: bool,
 }
 
-/// Reads UTF-8, or UTF-16 with a byte order mark.
 pub fn read_text(path: &Path) -> std::io::Result<Decoded> {
-    let bytes = plan::disk::read_up_to(path, plan::limits::SUITE_BYTES)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(decode(&plan::disk::read_up_to(path, plan::limits::SUITE_BYTES)?))
+}
+
+/// Takes UTF-8, or UTF-16 with a byte order mark.
+pub(crate) fn decode(bytes: &[u8]) -> Decoded {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let text = if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n")
     } else {
         text.into_owned()
     };
-    Ok(Decoded { text, malformed })
+    Decoded { text, malformed }
 }
 
 /// What keeps a file from being YAML within our limits, for readers that explain it less well.

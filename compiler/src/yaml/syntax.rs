@@ -33,9 +33,10 @@ pub fn explain(error: &ScanError, text: &str) -> Mistake {
     let line =
         text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
     // It turns its line into part of a value, so the error shows on a later one.
-    let is_no_break_indent =
-        |&(found, _): &(usize, &str)| text[..found].trim_end_matches(' ').ends_with('\n');
-    if let Some((found, _)) = text[..at].match_indices('\u{A0}').find(is_no_break_indent) {
+    let stands_for_space = |&(found, _): &(usize, &str)| {
+        text[..found].trim_end_matches(' ').ends_with(['\n', ':', '-'])
+    };
+    if let Some((found, _)) = text[..at].match_indices('\u{A0}').find(stands_for_space) {
         return yaml_syntax::RULE.at(character_at(found), NO_BREAK.0, NO_BREAK.1);
     }
     let indent = &line[..line.len() - line.trim_start().len()];

@@ -117,10 +117,14 @@ impl Finished {
                     &self.streams[1],
                 )))
             }
+            _ if platform::was_killed(self.status) => Err(Trouble::Error(KILLED.into())),
             _ => Ok(Some(ending(self.status))),
         }
     }
 }
+
+/// The machine's doing, which says nothing of the command.
+pub const KILLED: &str = "the program was killed, perhaps for want of memory";
 
 pub fn never_started(exit_code: i64) -> bool {
     matches!(exit_code, 126 | 127)

@@ -5,7 +5,7 @@ pub use imp::*;
 #[cfg(unix)]
 mod imp {
     use rustix::process::{Pid, Signal, kill_process_group};
-    use std::os::unix::process::CommandExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::{io, path::Path, process::Command};
 
     /// The shell that QCrBox gives a `call_pattern` to.
@@ -23,6 +23,11 @@ mod imp {
         }
     }
 
+    /// By SIGKILL, itself or as its shell reports it.
+    pub fn was_killed(status: std::process::ExitStatus) -> bool {
+        status.signal() == Some(9) || status.code() == Some(128 + 9)
+    }
+
     pub fn link(original: &Path, link: &Path) -> io::Result<()> {
         std::os::unix::fs::symlink(original, link)
     }
@@ -35,6 +40,10 @@ mod imp {
     pub const SHELL: &str = "sh";
 
     pub fn isolate(_: &mut Command) {}
+
+    pub fn was_killed(_: std::process::ExitStatus) -> bool {
+        false
+    }
 
     pub fn kill_group(leader: u32) {
         let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();

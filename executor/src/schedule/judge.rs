@@ -157,7 +157,11 @@ fn report(
         Verdict::Unanswerable(_) => CaseResult::Error,
         Verdict::Failed(_) => CaseResult::Failed,
     };
-    let result = verdicts.iter().map(result_of).max().unwrap_or(CaseResult::Error);
+    let mut result = verdicts.iter().map(result_of).max().unwrap_or(CaseResult::Error);
+    // What a command printed before it crashed may satisfy every check.
+    if result == CaseResult::Passed && outcome.status == Status::Failed && !run.expects_failure() {
+        result = CaseResult::Failed;
+    }
     let (mut checks, mut message) = (Vec::new(), None);
     if result != CaseResult::Passed || shared.settings.wanted.passed_checks {
         for ((check, mut report), verdict) in

@@ -4,7 +4,7 @@ use super::judge::{self, verdict_key};
 use super::task::{Judgement, Lookup, Miss, Shared, Task, Venue};
 use crate::cache::Record;
 use crate::outcome::Blobs;
-use plan::{Assertion, Digest, Recipe, Status};
+use plan::{Digest, Recipe, Status};
 
 /// `venues` are the sites that could run it. A result from any of their builds will do.
 pub fn look_up(shared: &Shared, task: &Task, venues: &[Venue]) -> Lookup {
@@ -39,14 +39,7 @@ pub fn look_up(shared: &Shared, task: &Task, venues: &[Venue]) -> Lookup {
 }
 
 fn obstacle(shared: &Shared, task: &Task, Record { outcome, .. }: &Record) -> Option<Miss> {
-    let expects_failure = |&case| {
-        shared
-            .entry(case)
-            .run()
-            .checks
-            .iter()
-            .any(|check| check.assertion == Assertion::Status(Status::Failed))
-    };
+    let expects_failure = |&case| shared.entry(case).run().expects_failure();
     if outcome.status == Status::Failed && (task.is_step || !task.cases.iter().all(expects_failure))
     {
         Some(Miss::Failed)

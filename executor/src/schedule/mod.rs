@@ -1,15 +1,20 @@
 //! Runs a plan: selects cases, answers unchanged suites, and hands the rest to the coordinator.
 
+mod admit;
+mod conclude;
 mod confirm;
 mod coordinator;
 mod dispatch;
+mod errand;
 mod explain;
 mod judge;
 mod lookup;
+mod pools;
 mod renew;
 mod results;
 mod selection;
 mod shard;
+mod sites;
 mod task;
 mod unchanged;
 mod workload;
@@ -66,7 +71,7 @@ pub fn execute(
         .transpose()?;
     let systems = partial.as_ref().map_or_else(|| workload::all_systems(plan), Workload::systems);
     let mut sites = backend::connect(&systems, settings, &mut run.warnings)?;
-    coordinator::recall_inboxes(&systems, &mut sites, &cache);
+    sites::recall_inboxes(&systems, &mut sites, &cache);
     let keys =
         unchanged::keys(plan, &systems, &sites, settings, partial.is_none() && !cache.publishes());
     let workload = match partial {

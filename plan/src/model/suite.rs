@@ -1,6 +1,6 @@
 //! Suites and their cases.
 
-use super::{Action, Check, Digest, System};
+use super::{Action, Assertion, Check, Digest, Status, System, TextSource};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -75,6 +75,16 @@ impl Case {
 }
 
 impl Run {
+    /// Whether a failed command can pass it, or be reused for it.
+    pub fn expects_failure(&self) -> bool {
+        let foresees = |check: &Check| {
+            matches!(
+                check.assertion,
+                Assertion::Status(Status::Failed) | Assertion::Text(TextSource::Error, _)
+            )
+        };
+        self.checks.iter().any(foresees)
+    }
     /// Its steps with their ids, and then its own call.
     pub fn calls(&self) -> impl Iterator<Item = (Option<&str>, &Call)> {
         self.steps.iter().map(|(id, call)| (Some(id.as_str()), call)).chain([(None, &self.call)])

@@ -1,9 +1,10 @@
+# Programs are spelt as variables, so that the identity holds no file of one machine.
 slug: tool
 version: "1"
 commands:
   - name: mark
     implemented_as: cli_command
-    call_pattern: ( cat {input_cif}; echo _mark {text} ) > {out}; echo {count} {ratio} {flag} | tee {log}
+    call_pattern: ( ${{C:-cat}} {input_cif}; ${{E:-echo}} _mark {text} ) > {out}; ${{E:-echo}} {count} {ratio} {flag} | ${{T:-tee}} {log}
     parameters:
       - {name: input_cif, dtype: QCrBox.cif_data_file}
       - {name: text, dtype: str}
@@ -15,5 +16,5 @@ commands:
       - {name: log, dtype: QCrBox.output_text}
   - name: refuse
     implemented_as: cli_command
-    call_pattern: echo refused >&2; exit 4
+    call_pattern: ${{E:-echo}} refused >&2; exit 4
     parameters: [{name: input_cif, dtype: QCrBox.cif_data_file}]

@@ -6,6 +6,7 @@ pub mod data_name;
 pub mod duplicate_case;
 pub mod duplicate_parameter;
 pub mod duplicate_step;
+pub mod empty_text;
 pub mod forbidden_path;
 pub mod invalid_cif;
 pub mod invalid_pattern;

@@ -8,6 +8,7 @@ another's state.
 from __future__ import annotations
 
 import importlib
+import importlib.machinery
 import importlib.util
 import inspect
 import json
@@ -36,6 +37,19 @@ def stand_in_for_pyqcrbox() -> None:
 
     for name in ("", ".sql_models", ".registry", ".registry.client", ".logging"):
         sys.modules["pyqcrbox" + name] = MagicMock()
+
+
+def ignore_the_applications_bytecode() -> None:
+    """Python trusts it if the source has the same size and the same second of change."""
+    loader: Any = importlib.machinery.SourceFileLoader
+    path_stats = loader.path_stats
+
+    def unless_ours(self: Any, path: str) -> Any:
+        if SPEC.parent in Path(path).parents and "site-packages" not in path:
+            raise OSError("read the source")
+        return path_stats(self, path)
+
+    loader.path_stats = unless_ours
 
 
 def load(request: Message) -> None:
@@ -154,7 +168,8 @@ def in_child(operation: Callable[[Message], Any], request: Message) -> Message:
                 os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         answer.seek(0)
-        crashed = {"ok": False, "error": f"Python ended with status {status} before it returned"}
+        error = f"Python ended with status {status} before it returned"
+        crashed = {"ok": False, "error": error, "result": {"status": status}}
         reply: Message = json.loads(answer.read() or "null") or crashed
         return reply
 
@@ -165,6 +180,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.path[:1] = [str(SPEC.parent)]
+    ignore_the_applications_bytecode()
     operations = {"call": call, "unify": unify, "convert": convert, "merge": merge}
     for line in requests:
         request = json.loads(line)

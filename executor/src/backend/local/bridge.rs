@@ -94,7 +94,9 @@ impl Bridge<'_> {
         let streams =
             [plan::disk::read(captures[0].path())?, plan::disk::read(captures[1].path())?];
         let error = (!reply.ok).then(|| reply.error.unwrap_or_default());
-        if reply.result["started"] == false {
+        if reply.result["status"] == -9 {
+            return Err(Trouble::Error(crate::process::KILLED.into()));
+        } else if reply.result["started"] == false {
             return Err(Trouble::Error(format!(
                 "`{function}` could not be started: {}",
                 error.unwrap_or_default()

@@ -67,17 +67,11 @@ pub fn implied_files(application: &LocalApplication) -> Vec<PathBuf> {
     for command in &application.spec.commands {
         match &command.implementation {
             Implementation::Cli { pattern } => {
-                let words = pattern.split(|c: char| c.is_whitespace() || ";&|<>()'\"`".contains(c));
-                let quoted = pattern.split(['\'', '"']);
-                let paths =
-                    words.chain(quoted).map(|word| word.strip_prefix("../").unwrap_or(word));
+                let words = shell::words(pattern);
+                let paths = words.iter().map(|word| word.strip_prefix("../").unwrap_or(word));
                 files.extend(named_files(paths, folder));
-                files.extend(
-                    pattern
-                        .split_whitespace()
-                        .next()
-                        .and_then(|program| which::which_global(program).ok()),
-                );
+                let programs = words.iter().filter(|word| !word.contains('/'));
+                files.extend(programs.filter_map(|program| which::which_global(program).ok()));
             }
             Implementation::Python { module, .. } => {
                 let path = module.replace('.', "/");

@@ -22,7 +22,17 @@ pub fn run(
                 let value = call.arguments.get(&name).ok_or_else(|| {
                     Trouble::Error(format!("the `call_pattern` uses the unknown name `{name}`"))
                 })?;
-                values.push(as_python_prints(value));
+                let text = as_python_prints(value);
+                // A plain word is pasted in as on the server, so that it also works in `$(( ))`.
+                if !text.is_empty()
+                    && text
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(&byte))
+                {
+                    line += &text;
+                    continue;
+                }
+                values.push(text);
                 let number = values.len();
                 assignments += &format!("qcrbox_{number}=${{{number}}}; ");
                 line += &match quoting {
@@ -57,4 +67,14 @@ pub fn as_python_prints(value: &Json) -> String {
         }
         other => other.to_string(),
     }
+}
+
+/// Whatever in a pattern could name a file or a program, apart from the files that it writes to.
+pub fn words(pattern: &str) -> Vec<String> {
+    let redirection =
+        plan::text::regex(r#">\s*("[^"]*"|'[^']*'|[^\s;&|<>()]+)"#).expect("it is valid");
+    let read = String::from_utf8_lossy(&redirection.replace_all(pattern.as_bytes(), &b" "[..]))
+        .into_owned();
+    let bare = read.split(|c: char| c.is_whitespace() || ";&|<>()'\"`".contains(c));
+    bare.chain(read.split(['\'', '"'])).filter(|word| !word.is_empty()).map(String::from).collect()
 }

@@ -47,7 +47,7 @@ pub struct Instance {
     pub status: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Invocation {
     pub application_slug: String,
     pub application_version: String,

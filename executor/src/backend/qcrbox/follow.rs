@@ -16,8 +16,9 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(35);
 /// The containers' heartbeat, and so how often their listing can have news.
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const LAUNCH_LIMIT: Duration = Duration::from_secs(120);
-/// A stop records `successful` twice. This is how long the second may take to show.
-const SECOND_EVENT: Duration = Duration::from_millis(8);
+/// A stop records `successful` twice, with no output. This is how long the second is waited for:
+/// briefly, or longer where the command should have left an output.
+const SECOND_EVENT: [Duration; 2] = [Duration::from_millis(8), Duration::from_millis(500)];
 
 impl Calculation {
     fn has_ended(&self) -> bool {
@@ -97,7 +98,7 @@ impl Stack {
     }
 
     /// A stop is answered with 200 even when it did nothing, so it is repeated until it shows.
-    fn stop(&self, id: &str) {
+    pub fn stop(&self, id: &str) {
         let (patience, timeout) = if self.is_down().is_ok() {
             (PATIENCE, STOP_TIMEOUT)
         } else {
@@ -123,6 +124,7 @@ impl Stack {
                     return calculation.datasets().for_each(|dataset| self.discard(dataset));
                 }
                 Some(_) if is_gone || says("not busy") && attempt > 3 => return,
+                None if patience.is_zero() && reply.is_ok() => return,
                 _ if start.elapsed() >= patience => break,
                 _ => std::thread::sleep(backoff(attempt)),
             }
@@ -142,7 +144,7 @@ impl Stack {
         if calculation.datasets().next().is_none()
             && calculation.status_events.last().is_some_and(|last| last.status == "successful")
         {
-            std::thread::sleep(SECOND_EVENT);
+            std::thread::sleep(SECOND_EVENT[usize::from(command.main_output_name().is_some())]);
             calculation = self.persist("follow a calculation", SHORT_TIMEOUT, || {
                 self.calculation(&calculation.calculation_id)
             })?;

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub const PATIENCE: Duration = Duration::from_secs(5);
 pub const SHORT_TIMEOUT: Duration = Duration::from_secs(10);
 const GREETING_PATIENCE: Duration = Duration::from_secs(2);
-/// After this many requests in a row have failed for good, later cases do not wait their turn.
+/// After this many requests of one kind in a row have failed for good, the next get less patience.
 const STRIKES: usize = 3;
 
 pub struct Stack {
@@ -96,13 +96,18 @@ impl Stack {
         attempt: impl FnMut() -> Result<T, Failure>,
     ) -> Result<T, Trouble> {
         self.is_down()?;
-        match retry(patience, 2, attempt) {
-            Ok(value) => {
-                lock(&self.strikes).remove(doing);
-                Ok(value)
-            }
-            Err(failure) => Err(self.give_up(doing, &failure)),
-        }
+        let patience = if self.keeps_failing(doing) { patience / 20 } else { patience };
+        retry(patience, 2, attempt)
+            .inspect(|_| self.succeeded(doing))
+            .map_err(|failure| self.give_up(doing, &failure))
+    }
+
+    pub fn keeps_failing(&self, doing: &str) -> bool {
+        lock(&self.strikes).get(doing).is_some_and(|strikes| *strikes >= STRIKES)
+    }
+
+    pub fn succeeded(&self, doing: &str) {
+        lock(&self.strikes).remove(doing);
     }
 
     /// Decides whether a failure costs one case or the whole stack.
@@ -111,12 +116,10 @@ impl Stack {
         if !failure.is_transient() {
             return Trouble::Error(message);
         }
-        let strikes =
-            *lock(&self.strikes).entry(doing).and_modify(|count| *count += 1).or_insert(1);
+        *lock(&self.strikes).entry(doing).or_default() += 1;
         // Not `healthz`, which a proxy serves even when the login has lapsed.
-        if strikes < STRIKES
-            && self.get::<Applications>(&["applications"], Duration::from_secs(3)).is_ok()
-        {
+        let ask = || self.get::<Applications>(&["applications"], Duration::from_secs(3));
+        if retry(Duration::from_millis(300), 1, ask).is_ok() {
             return Trouble::Error(message);
         }
         Trouble::Unavailable(self.down.get_or_init(|| message).clone())

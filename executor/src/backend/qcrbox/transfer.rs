@@ -142,6 +142,7 @@ impl Stack {
     }
 
     pub fn clean_up(&self) -> Vec<String> {
+        self.settle_doubts();
         let Holdings { mut datasets, mut notes, .. } = std::mem::take(&mut *lock(&self.holdings));
         let mut patience = if self.is_down().is_ok() { PATIENCE } else { Duration::ZERO };
         let mut failures_in_a_row = 0;

@@ -142,6 +142,15 @@ impl Walk {
     fn table(&mut self, columns: &[[Column; 2]]) {
         let [first, _] = &columns[0];
         let pairing = Pairing::new(&columns[0], &self.names);
+        if let Some(key) = &pairing.lost_key {
+            self.differ(rank::MISSING_NAME, key, || {
+                [
+                    String::new(),
+                    format!("in the loop of {}", first.name()),
+                    "not in that loop".into(),
+                ]
+            });
+        }
         for &row in &pairing.missing {
             self.differ(rank::MISSING_ROW, first, || {
                 [pairing.label(0, row), "a row".into(), "(absent)".into()]
@@ -168,13 +177,19 @@ impl Walk {
                 su_columns.each_ref().map(|su| su.as_ref().map(values)),
             );
             // Labels and indices are names, however like numbers they look.
-            let is_key = pairing::is_key(&pair[0]);
+            let (is_key, is_index) = (pairing::is_key(&pair[0]), pairing::is_index(&pair[0]));
+            let is_su = fold_name(pair[0].name_bytes()).ends_with(b"_su");
             self.compared += pairing.rows.len();
             for &rows in &pairing.rows {
                 let cells = [expected[rows[0]], actual[rows[1]]];
-                let su = [0, 1].map(|side| su_items[side].map(|items| &items[rows[side]]));
+                // An uncertainty may move as far as its value may, by the reference's own measure.
+                let su = if is_su {
+                    [Some(&cells[0]), None]
+                } else {
+                    [0, 1].map(|side| su_items[side].map(|items| &items[rows[side]]))
+                };
                 let excess = if is_key {
-                    (!pairing::same_key(&cells)).then_some(rank::TEXT)
+                    (!pairing::same_key(&cells, is_index)).then_some(rank::TEXT)
                 } else {
                     self.tolerance.excess(&cells, su)
                 };

@@ -9,6 +9,8 @@ use foldhash::HashMap;
 pub struct Pairing<'a> {
     keys: Vec<[Column<'a>; 2]>,
     is_loop: bool,
+    /// A key of the reference's loop that the output's lacks, so that rows cannot be told apart.
+    pub lost_key: Option<Column<'a>>,
     pub rows: Vec<[usize; 2]>,
     pub missing: Vec<usize>,
     pub extra: Vec<usize>,
@@ -22,25 +24,33 @@ pub fn is_key(column: &Column) -> bool {
         || ["_atom_site_label_", "_site_symmetry_", "_index_m"].iter().any(|part| {
             name.contains(part) && !name.ends_with("_order") && !name.ends_with("_multiplicity")
         })
-        || ["_index_h", "_index_k", "_index_l", "_atom_type_symbol"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
+        || name.ends_with("_atom_type_symbol")
+        || is_index(column)
 }
 
-/// Whole numbers are equal however they are written. `1E2` is a label, not 100.
-fn push_key(key: &mut Vec<u8>, value: &Value) {
+/// A Miller index is a number, however it is written. Every other key is a name, also `007`.
+pub fn is_index(column: &Column) -> bool {
+    let name = fold_name(column.name_bytes());
+    [b"index_h", b"index_k", b"index_l"].iter().any(|ending| name.ends_with(*ending))
+}
+
+fn push_key(key: &mut Vec<u8>, value: &Value, is_index: bool) {
     let text = value.text();
     let digits = text.strip_suffix(b".0").unwrap_or(&text);
-    match str::from_utf8(digits).ok().and_then(|digits| digits.parse::<i64>().ok()) {
+    match str::from_utf8(digits)
+        .ok()
+        .filter(|_| is_index)
+        .and_then(|digits| digits.parse::<i64>().ok())
+    {
         Some(number) => key.extend([1].into_iter().chain(number.to_le_bytes())),
         None => key.extend([2 + u8::from(value.is_placeholder())].iter().chain(&*text).chain(&[0])),
     }
 }
 
-pub fn same_key(cells: &[Value; 2]) -> bool {
+pub fn same_key(cells: &[Value; 2], is_index: bool) -> bool {
     let key = |value| {
         let mut key = Vec::new();
-        push_key(&mut key, value);
+        push_key(&mut key, value, is_index);
         key
     };
     cells[0].kind() == cells[1].kind() && cells[0].text() == cells[1].text()
@@ -50,7 +60,9 @@ pub fn same_key(cells: &[Value; 2]) -> bool {
 impl<'a> Pairing<'a> {
     /// Rows with equal keys pair up in their order, and so do those of a loop without keys.
     pub fn new([reference, output]: &[Column<'a>; 2], names: &Names) -> Self {
-        let is_loop = reference.rows() != 1 || output.rows() != 1;
+        let is_loop = [reference, output]
+            .iter()
+            .any(|side| side.rows() != 1 || side.loop_columns().nth(1).is_some());
         let in_output = |key: Column<'a>| {
             Some([
                 key,
@@ -60,13 +72,21 @@ impl<'a> Pairing<'a> {
                     .filter(|other| other.shares_rows_with(output))?,
             ])
         };
-        let keys = reference
-            .loop_columns()
-            .filter(|key| is_loop && is_key(key) && !names.ignores(key))
-            .filter_map(in_output)
-            .collect();
-        let mut pairing =
-            Pairing { keys, is_loop, rows: Vec::new(), missing: Vec::new(), extra: Vec::new() };
+        let wanted =
+            || reference.loop_columns().filter(|key| is_loop && is_key(key) && !names.ignores(key));
+        let keys = wanted().filter_map(in_output).collect();
+        // A key that is absent altogether is reported as such, if it is among the entries.
+        let is_reported =
+            |key: &Column| names.selects(key) && output.block().column(key.name_bytes()).is_none();
+        let lost_key = wanted().find(|key| in_output(*key).is_none() && !is_reported(key));
+        let mut pairing = Pairing {
+            keys,
+            lost_key,
+            is_loop,
+            rows: Vec::new(),
+            missing: Vec::new(),
+            extra: Vec::new(),
+        };
 
         // Each key leads to its first free row of the output, and each row to the next with its key.
         let (theirs, ours) =
@@ -92,13 +112,13 @@ impl<'a> Pairing<'a> {
     }
 
     fn row_keys(&self, side: usize, rows: usize) -> RowKeys {
-        let mut columns: Vec<_> = self.keys.iter().map(|key| key[side].values()).collect();
+        let mut columns: Vec<_> =
+            self.keys.iter().map(|key| (key[side].values(), is_index(&key[side]))).collect();
         let mut keys = RowKeys { bytes: Vec::new(), bounds: vec![0] };
         for _ in 0..rows {
-            columns
-                .iter_mut()
-                .filter_map(Iterator::next)
-                .for_each(|value| push_key(&mut keys.bytes, &value));
+            for (values, is_index) in &mut columns {
+                values.next().inspect(|value| push_key(&mut keys.bytes, value, *is_index));
+            }
             keys.bounds.push(keys.bytes.len());
         }
         keys
@@ -106,7 +126,9 @@ impl<'a> Pairing<'a> {
 
     pub fn label(&self, side: usize, row: usize) -> String {
         match &self.keys[..] {
-            [] if self.is_loop => format!("row {}", row + 1),
+            [] if self.is_loop && self.rows.len() + self.missing.len() + self.extra.len() > 1 => {
+                format!("row {}", row + 1)
+            }
             keys => {
                 keys.iter().map(|key| shown(&key[side].value(row))).collect::<Vec<_>>().join(" ")
             }

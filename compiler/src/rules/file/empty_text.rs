@@ -1,0 +1,20 @@
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    name: "empty-text",
+    severity: Severity::Warning,
+    reason: "Every text contains the empty one, so the check only shows that there is a value. It \
+        often comes from a variable that was left empty.",
+    example: Example::Check,
+    wrong: "result_type: cif_value\ntest_type: contain\ncif_entry_name: _chemical.name_common\nexpected_value: ''",
+    right: "result_type: cif_value\ntest_type: present\ncif_entry_name: _chemical.name_common",
+    check: Subject::Check(check),
+};
+
+fn check(check: &Check, found: &mut Mistakes) {
+    let expected = check.node.field("expected_value").filter(|value| value.text.is_empty());
+    if let (Some("contain"), Some(value)) = (check.node.word("test_type"), expected) {
+        let message = "`expected_value` is empty, so `contain` passes on any text";
+        found.push(RULE.at(value.span, message, "write the text to look for, or use `present`"));
+    }
+}
