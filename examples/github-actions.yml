@@ -30,6 +30,11 @@ jobs:
       - run: pipx install "$QCRBOX_SUITE"
       - uses: actions/download-artifact@v4
         with: {name: plan}
+      - uses: actions/cache@v4
+        with:
+          path: build/cache
+          key: results-${{ matrix.shard }}-${{ github.sha }}
+          restore-keys: results-${{ matrix.shard }}-
       # Start the QCrBox stack here, unless every application runs locally.
       - run: qcrbox-suite execute plan.bin --shard "$SHARD/4" --report-json "shard-$SHARD.json"
         env:
@@ -51,4 +56,8 @@ jobs:
       - run: qcrbox-suite merge shard-*.json --junit junit.xml --html report.html
       - uses: actions/upload-artifact@v4
         if: always()
-        with: {name: report, path: report.html}
+        with:
+          name: reports
+          path: |
+            report.html
+            junit.xml

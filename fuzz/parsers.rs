@@ -41,7 +41,9 @@ fn suite(bytes: &[u8]) {
     }
     let path = FOLDER.path().join("suite.yaml");
     std::fs::write(&path, bytes).unwrap();
-    if let Ok(compiled) = compiler::compile(&compiler::Options { paths: vec![path], ..Default::default() }, None) {
+    if let Ok(compiled) =
+        compiler::compile(&compiler::Options { paths: vec![path], ..Default::default() }, None)
+    {
         compiled.findings.iter().for_each(|finding| drop(finding.render()));
     }
 }
@@ -54,7 +56,13 @@ fn plan(bytes: &[u8]) {
     spool.put(body, bytes).unwrap();
     let decoded: plan::Body = plan::file::codec::decode(bytes).unwrap_or_default();
     let systems = decoded.actions.into_iter().map(|action| action.system).collect();
-    let suite = plan::Suite { path: String::new(), case_names: vec![String::new(); decoded.cases.len()], systems, body, source: None };
+    let suite = plan::Suite {
+        path: String::new(),
+        case_names: vec![String::new(); decoded.cases.len()],
+        systems,
+        body,
+        source: None,
+    };
     for plan in Plan::open(&path).into_iter().chain(Plan::write(vec![suite], spool, None)) {
         let cases = plan::Contents::of(&plan).map(|contents| contents.cases).unwrap_or_default();
         let checks = cases.iter().filter_map(plan::Case::run).flat_map(|run| &run.checks);

@@ -65,7 +65,12 @@ pub fn discover(given: &[PathBuf]) -> io::Result<Found> {
         })
     };
     for root in &roots {
-        if !root.is_dir() {
+        if plan::file::Plan::is_at(root) {
+            return Err(usage(format!(
+                "{} is a plan, not a suite; use `qcrbox-suite execute`",
+                root.display()
+            )));
+        } else if !root.is_dir() {
             found.yaml.extend(source(root, true));
             found.watched.push(FileGlob::all_of(root));
             continue;

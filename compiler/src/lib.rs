@@ -51,6 +51,8 @@ pub struct Compiled {
     pub watched: Vec<FileGlob>,
     /// Each application with a spec, and its commands that no case runs.
     pub uncovered: Vec<(System, Vec<String>)>,
+    /// The slugs of the applications without one.
+    pub unchecked: BTreeSet<String>,
 }
 
 /// The reference file of one `cif_compare` check.
@@ -96,6 +98,7 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
         inputs: found.yaml.iter().map(|file| file.real.clone()).collect(),
         watched: found.watched,
         uncovered: Vec::new(),
+        unchecked: BTreeSet::new(),
     };
     let (mut commands, mut variables) = (BTreeSet::new(), Vec::new());
     for unit in units {
@@ -106,15 +109,21 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
         commands.extend(unit.commands);
         variables.extend(unit.variables);
     }
+    compiled.unchecked = context.specs.unchecked(&commands);
     compiled.uncovered = context.specs.uncovered(&commands);
     compiled.watched.extend(context.specs.paths().map(FileGlob::all_of));
     context.files.finish(&mut compiled)?;
     if compiled.count(Severity::Error) == 0 {
         if compiled.suites.is_empty() {
-            return Err(usage(format!(
-                "no test case found in {}; a suite is a .yaml file with `test_cases`",
-                found.searched
-            )));
+            let folders = options
+                .paths
+                .iter()
+                .flat_map(|path| std::fs::read_dir(path).into_iter().flatten().flatten());
+            let help = match folders.map(|entry| entry.path()).filter(|folder| sbml::holds_cases(folder)).min() {
+                Some(folder) => format!("for SBML cases, name their own folder, such as {}", folder.display()),
+                None => "a suite is a .yaml file with `test_cases`, or a folder of SBML cases named NNNNN".into(),
+            };
+            return Err(usage(format!("no test case found in {}; {help}", found.searched)));
         }
         if let Some(name) = options.variables.keys().find(|name| !variables.contains(name)) {
             let help =

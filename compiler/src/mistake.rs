@@ -1,7 +1,7 @@
 //! A finding before it has a file, a line and an excerpt.
 
 use crate::rules::Rule;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use plan::finding::{Finding, SourceText, Span};
 use plan::text::short;
 
@@ -13,6 +13,9 @@ pub struct Mistake {
     pub related: Option<(Span, &'static str)>,
     pub case: Option<String>,
 }
+
+/// One wrong folder in a matrix is a different missing file for each of its cases.
+const SHOWN_PER_PLACE: usize = 10;
 
 pub type Mistakes = Vec<Mistake>;
 
@@ -74,13 +77,14 @@ pub fn locate(mut mistakes: Mistakes, file: &str, text: &str) -> Vec<Finding> {
     let source = SourceText::new(text);
     let mut seen = HashSet::default();
     let finding = |mistake: &Mistake| {
-        let excerpt = source.excerpt(mistake.span, mistake.span);
+        let excerpt = source.excerpt(mistake.span, Span::default());
         let mut message = mistake.message.clone();
         if let Some(case) = &mistake.case {
             message += &format!(" (case \"{}\")", short(case));
         }
         let mut help = mistake.help.clone();
-        let related = mistake.related.map(|(span, label)| (source.excerpt(span, span), label));
+        let related =
+            mistake.related.map(|(span, label)| (source.excerpt(span, Span::default()), label));
         if let Some((other, _)) = &related {
             help += &format!(" (see line {})", other.line);
         }
@@ -92,9 +96,22 @@ pub fn locate(mut mistakes: Mistakes, file: &str, text: &str) -> Vec<Finding> {
             ..mistake.rule.in_file(file, message, help)
         }
     };
-    mistakes
+    let mut findings: Vec<Finding> = Vec::new();
+    // For each rule and place: the last finding that is shown, and how many there are in all.
+    let mut tallies: HashMap<_, (usize, usize)> = HashMap::default();
+    for mistake in mistakes
         .iter()
         .filter(|mistake| seen.insert((mistake.rule.name, mistake.span, &mistake.message)))
-        .map(finding)
-        .collect()
+    {
+        let (last, total) = tallies.entry((mistake.rule.name, mistake.span)).or_default();
+        *total += 1;
+        if *total <= SHOWN_PER_PLACE {
+            *last = findings.len();
+            findings.push(finding(mistake));
+        }
+    }
+    for (last, total) in tallies.into_values().filter(|(_, total)| *total > SHOWN_PER_PLACE) {
+        findings[last].message += &format!(", and {} more like it here", total - SHOWN_PER_PLACE);
+    }
+    findings
 }

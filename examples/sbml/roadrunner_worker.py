@@ -94,6 +94,8 @@ def spell(value: float) -> str:
 
 def run_case(request: dict[str, Any]) -> None:
     settings = read_settings(request["settings"])
+    if not settings["steps"]:
+        raise ValueError("flux balance is not supported; pass --unsupported-tag fbc")
     model = load(request["model"], settings)
     if settings.get("output"):
         header, table = statistics(model, settings, request["repeats"], request["seed"])

@@ -106,7 +106,12 @@ pub struct ReportArgs {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(plan::Call::timeout).ok_or("write a number of seconds above 0")
+    let with_unit = || Some(humantime::parse_duration(text).ok()?.as_secs_f64());
+    text.parse()
+        .ok()
+        .or_else(with_unit)
+        .and_then(plan::Call::timeout)
+        .ok_or("write a time above 0, such as 90 or 5m")
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {

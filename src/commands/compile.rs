@@ -20,7 +20,8 @@ pub fn validate(args: &SourceArgs) -> Result<Exit> {
     }
     if args.format == Format::Text {
         output::styled(&format!(
-            "{}: no errors{}\n",
+            "{}{}: no errors{}\n",
+            unchecked(&compiled),
             contents(&compiled.suites),
             warnings(&compiled)
         ))?;
@@ -35,7 +36,8 @@ pub fn compile(args: &CompileArgs) -> Result<Exit> {
     let Some(plan) = plan else { return Ok(Exit::BadInput) };
     if args.sources.format == Format::Text {
         output::styled(&format!(
-            "compiled {} into {}{}\n",
+            "{}compiled {} into {}{}\n",
+            unchecked(&compiled),
             contents(plan.suites()),
             args.output.display(),
             warnings(&compiled)
@@ -111,9 +113,10 @@ fn report(compiled: &Compiled, args: &SourceArgs) -> Result<bool> {
                 let denied =
                     if errors == 0 { ", which --deny-warnings does not allow" } else { "" };
                 text += &format!(
-                    "{}{}{denied}. `qcrbox-suite explain RULE` says more about a rule.\n",
+                    "{}{}{denied}. For a rule's reason, try `qcrbox-suite explain {}`.\n",
                     count(errors, "error"),
-                    warnings(compiled)
+                    warnings(compiled),
+                    findings[0].rule
                 );
             }
             output::styled(&text)?;
@@ -147,6 +150,17 @@ fn coverage(uncovered: &[(plan::System, Vec<String>)]) -> String {
             .iter()
             .map(|application| format!("{}\n", printable(&line(application))))
             .collect(),
+    }
+}
+
+fn unchecked(compiled: &Compiled) -> String {
+    let slugs: Vec<_> = compiled.unchecked.iter().map(|slug| printable(slug)).collect();
+    match slugs.is_empty() {
+        true => String::new(),
+        false => format!(
+            "note: commands and parameters were not checked for {}; --spec gives their specs\n",
+            slugs.join(", ")
+        ),
     }
 }
 

@@ -201,6 +201,15 @@ fn reworded(message: &str) -> String {
         .filter(|_| message.contains("unknown "))
         .and_then(|unknown| plan::text::nearest(unknown, words));
     let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-    message.replace("unknown field", "unknown key").replace("unknown variant", "unknown word")
-        + &hint
+    const PLAINER: [(&str, &str); 8] = [
+        ("unknown field", "unknown key"),
+        ("unknown variant", "unknown word"),
+        ("a nonzero usize", "a whole number above 0"),
+        ("a nonzero u64", "a whole number above 0"),
+        ("expected u64", "expected a whole number"),
+        ("expected f64", "expected a number"),
+        ("a YAML tag starting with '!'", "one word"),
+        ("expected struct", "expected the keys of"),
+    ];
+    PLAINER.iter().fold(message, |message, (jargon, plain)| message.replace(jargon, plain)) + &hint
 }

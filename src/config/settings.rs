@@ -43,12 +43,13 @@ impl Config {
                 applications.insert(
                     slug.clone(),
                     self.application(application)
-                        .with_context(|| format!("the configuration of `{slug}`"))?,
+                        .with_context(|| format!("{}: `{slug}`", self.name()))?,
                 );
             } else if let Some(near) = plan::text::nearest(
                 slug,
                 slugs.iter().filter(|near| !self.applications.contains_key(**near)),
             ) {
+                // Its `cache: false` or its fingerprint would be silently unused.
                 crate::output::remark(&plan::text::printable(&format!(
                     "warning: the configuration has `{slug}`, but the suites test `{near}`"
                 )));
@@ -102,6 +103,10 @@ impl Config {
         })
     }
 
+    fn name(&self) -> String {
+        self.path.as_deref().map(super::relative).unwrap_or_default().display().to_string()
+    }
+
     pub fn cache_folder(&self, flag: Option<&Path>) -> PathBuf {
         flag.map(PathBuf::from)
             .or_else(|| self.cache_dir.as_ref().map(|folder| self.resolve(folder)))
@@ -111,7 +116,10 @@ impl Config {
     pub fn cache_size(&self) -> Result<ByteSize> {
         let parse = |size: &str| {
             size.parse().map_err(|_| {
-                anyhow!("`cache_max_size` cannot be `{size}`; write a size such as `500MB`")
+                anyhow!(
+                    "{}: `cache_max_size` cannot be `{size}`; write a size such as `500MB`",
+                    self.name()
+                )
             })
         };
         self.cache_max_size.as_deref().map_or(Ok(DEFAULT_CACHE_SIZE), parse)
@@ -201,6 +209,12 @@ impl Config {
         let simulator =
             match (&args.wrapper, &args.worker, &args.outputs, &sbml.wrapper, &sbml.worker) {
                 (Some(wrapper), ..) => Some(Simulator::Wrapper(flag(wrapper)?)),
+                (_, Some(worker), ..) if worker.contains("%n") => {
+                    bail!("a worker takes no `%n`; did you mean --wrapper?")
+                }
+                (_, _, Some(file), ..) if file.is_file() => {
+                    bail!("--outputs takes a folder; unpack {} first", file.display())
+                }
                 (_, Some(worker), ..) => Some(Simulator::Worker(flag(worker)?)),
                 (_, _, Some(folder), ..) => Some(Simulator::Outputs(folder.clone())),
                 (.., Some(_), Some(_)) => {

@@ -300,3 +300,22 @@ fn it_stays_under_its_size_by_itself() {
         assert!(files_under(&project.path("build/cache")).len() <= 11);
     }
 }
+
+#[test]
+fn every_program_of_a_pattern_counts_and_a_file_that_it_appends_to_does_not() {
+    let project = Project::local(&[(
+        "piped",
+        "echo run >> ../runs.log; echo data_x | our-filter > {out}",
+        &[],
+    )]);
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    let project = project.with_variable("PATH", &path);
+    project
+        .write("app/runs.log", "")
+        .write("bin/our-filter", "#!/bin/sh\ncat; echo _x.y 1")
+        .shell("chmod +x bin/*")
+        .exits(0);
+    project.suite("tool", &[case("a", "piped", "", &is(1))]).run("run", 0);
+    project.run("run", 0).ran(0, 1);
+    project.edit("bin/our-filter", "1", "2").run("run", 1).ran(1, 0);
+}

@@ -181,6 +181,15 @@ fn a_whole_output_against_a_reference() {
         (edited("_date", "_new 1 _date"), "", "_new: expected (absent)"),
         (edited("O1 0.25", ""), "entries: [_atom.x]", "of O1: expected a row"),
         (edited("O1 0.25", "O1 0.25 O1 0.25"), "", "got a row"),
+        (
+            edited(
+                "_atom.label _atom.x O1 0.25 1E2 0.5 100 0.75",
+                "_atom.label 100 O1 1E2 loop_ _atom.x 0.25 0.5 0.75",
+            ),
+            "",
+            "not in that loop",
+        ),
+        (edited("100", "0100"), "", "of 100: expected a row"),
         (edited("x,y -x,-y", "-x,-y x,y"), "", "_op of row 1"),
         (edited("2020", "2021"), "ignore: [_DA*]", ""),
         (edited("2020", "2021"), "entries: [_cell.*, _atom.?]", ""),
@@ -240,4 +249,40 @@ fn references_are_written_only_on_request_and_only_when_that_is_safe() {
         .run("run --update-references", 1)
         .says("the command failed");
     assert_eq!(project.read("suites/refs/a.cif"), "data_x _x.y 2\n");
+}
+
+#[test]
+fn keys_and_uncertainties_in_a_comparison() {
+    let project = Project::new();
+    for (reference, output, keys, complaint) in [
+        (
+            "loop_ _a.label _a.v C1 1",
+            "loop_ _a.label _a.v O9 1",
+            "entries: [_a.v]",
+            "of C1: expected a row",
+        ),
+        ("loop_ _a.label _a.v C1 1", "_a.v 1 _a.label C1", "", ""),
+        (
+            "loop_ _r.index_h _r.f 1 5 -2 6",
+            "loop_ _r.index_h _r.f -2 6 +1 5",
+            "allowed_deviation: 9",
+            "",
+        ),
+        (
+            "loop_ _r.index_h _r.f 1 5 -2 6",
+            "loop_ _r.index_h _r.f -2 6 2 5",
+            "allowed_deviation: 9",
+            "of 1: expected a row",
+        ),
+        ("_c.a 10.001 _c.a_su 0.005", "_c.a 10.002 _c.a_su 0.006", "allowed_su: 3", ""),
+        ("_c.a 10.001 _c.a_su 0.005", "_c.a 11 _c.a_su 1", "allowed_su: 3", "_c.a_su"),
+    ] {
+        project
+            .write("suites/ref.cif", format!("data_a {reference}"))
+            .write("suites/out.cif", format!("data_a {output}"));
+        assert_rows(
+            &project,
+            &[(&format!("result_type: cif_compare, reference: ref.cif, {keys}"), complaint)],
+        );
+    }
 }

@@ -341,3 +341,52 @@ fn a_file_name_in_a_plan_cannot_lead_out_of_its_folder() {
     project.run("execute forged.bin", 2).says("lead out of its folder");
     project.run("inspect forged.bin --extract out", 2).says("lead out of its folder");
 }
+
+#[test]
+fn a_suite_that_is_linked_into_two_folders_runs_in_both() {
+    let project = Project::new();
+    project.write("suites/a/in.cif", "data_x _x.y 1").write("suites/b/in.cif", "data_x _x.y 2");
+    project.write(
+        "suites/a/test.yaml",
+        suite("builtin", &[reads("in.cif")[0].replace(SUCCEEDS, &is(1))]),
+    );
+    project.shell("ln -s ../a/test.yaml suites/b/ && ln -s a suites/same").exits(0);
+    project.run("run suites suites/a", 1).gives("passed failed");
+}
+
+#[test]
+fn a_mistake_in_a_spec_or_a_slug_is_not_silent() {
+    let project = Project::local(&[("copy", "cp {input_cif} {out}", &["input_cif"])]);
+    assert_eq!(project.suite("toll", &echoes("copy", 0..2)).findings(""), ["similar-application"]);
+    project
+        .suite("unrelated", &echoes("copy", 0..2))
+        .run("validate", 0)
+        .says("were not checked for unrelated");
+    project.suite("tool", &echoes("copy", 0..2)).run("validate", 0).omits("not checked");
+    assert_eq!(
+        project.edit("app/config_tool.yaml", "parameters", "paramters").findings(""),
+        ["invalid-spec"]
+    );
+}
+
+#[test]
+fn findings_stay_few_and_on_the_right_line() {
+    let project = Project::new();
+    let many = with(
+        reads("gone/${{ matrix.n }}.cif")[0].clone(),
+        &format!("matrix: {{n: {:?}}}", (0..50).collect::<Vec<_>>()),
+    );
+    assert_eq!(project.suite("builtin", &[many]).findings("").len(), 10);
+    project.run("validate", 2).says("and 40 more like it");
+    project
+        .suite("builtin", &[reads("a.cif")[0].replace("    input_p", "\tinput_p")])
+        .run("validate", 2)
+        .says("suite.yaml:6:");
+    let blank = case(
+        "a",
+        "read_cif",
+        &input(1),
+        "{result_type: cif_loop_value, test_type: present, cif_entry_name: _x.y, rows: any, row_lookup: }",
+    );
+    assert_eq!(project.suite("builtin", &[blank]).findings(""), ["wrong-type"]);
+}

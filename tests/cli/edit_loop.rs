@@ -104,20 +104,26 @@ fn watch_reruns_what_a_saved_file_affects() {
         let printed = running.printed();
         let last = printed
             .lines()
-            .rfind(|line| line.contains(" ran, ") || line.contains("explain RULE"))
+            .rfind(|line| line.contains(" ran, ") || line.contains("qcrbox-suite explain"))
             .unwrap();
         assert!(last.contains(text), "round {rounds}:\n{printed}");
     };
+    // In one step, as editors save, so that a slow machine sees no half-written file.
+    let save = |name: &str, content: &str| {
+        std::fs::rename(project.write("draft", content).path("draft"), project.path(name)).unwrap()
+    };
+    let clean = project.read("suites/suite.yaml");
     expect("2 commands ran");
-    project.write("data/a.cif", "data_x _x.y 2");
+    save("data/a.cif", "data_x _x.y 2");
     expect("1 command ran");
-    project.edit("suites/suite.yaml", "command_name", "comand_name");
+    save("suites/suite.yaml", &clean.replace("command_name", "comand_name"));
     expect("2 errors");
-    project.edit("suites/suite.yaml", "comand_name", "command_name");
+    save("suites/suite.yaml", &clean);
     expect("0 commands ran");
-    project.write("notes.txt", "of no concern").write("app/version.txt", "2");
+    save("notes.txt", "of no concern");
+    save("app/version.txt", "2");
     expect("2 commands ran");
-    project.write("suites/new.yaml", suite("tool", &echoes("copy", 8..9)));
+    save("suites/new.yaml", &suite("tool", &echoes("copy", 8..9)));
     expect("1 command ran");
     running.signal("INT");
     assert_eq!(running.finish().exits(130).text.matches("Watching").count(), 6);

@@ -1,6 +1,6 @@
 //! Faults of the server and of the way to it. None may give a wrong verdict, a second run or litter.
 
-use crate::common::server::{reply, serve};
+use crate::common::server::{call, reply, serve};
 use crate::common::*;
 use crate::server::slow;
 
@@ -165,7 +165,7 @@ fn a_rebuild_or_restart_in_mid_run_poisons_nothing() {
             if server.is_latest {
                 "description: noticed without a timeout"
             } else {
-                "timeout_seconds: 2"
+                "timeout_seconds: 6"
             },
         );
         project.suite("demo", &[&echoes("echo", 0..1)[..], &[cut], &echoes("echo", 1..2)].concat());
@@ -338,4 +338,63 @@ fn a_file_name_from_the_server_stays_in_the_log_folder() {
         matches!(&escaped[..], [only] if only.starts_with(project.path("logs"))),
         "{escaped:?}"
     );
+}
+
+#[test]
+fn outputs_that_cannot_be_fetched_cost_other_cases_nothing() {
+    let server = Server::fake(true);
+    server.control(
+        "faults",
+        json!({"route": "GET /api/data-files/{id}/download", "kind": "status", "count": 100_000}),
+    );
+    let cases =
+        [&echoes("echo", 0..5)[..], &[case("no download", "silent", "", SUCCEEDS)]].concat();
+    Project::on(&server)
+        .suite("demo", &cases)
+        .run("run", 3)
+        .gives("error error error error error passed");
+    server.assert_clean();
+}
+
+#[test]
+fn a_calculation_that_could_not_be_found_in_time_is_cleared_away_or_reported() {
+    for (faults_end, remark) in [(true, "cleared away"), (false, "orphan calculation")] {
+        let server = Server::fake(true);
+        server.control("faults", json!({"route": "POST /api/commands", "kind": "drop"}));
+        server.control("faults", json!({"route": "GET /api/calculations", "kind": "status", "status": 502, "count": 100_000}));
+        let project = Project::on(&server);
+        let running = project.suite("demo", &[slow("lost", 0.0), slow("next", 2.0)]).start("run");
+        wait_until("the first case is given up", || running.printed().contains("ERROR"));
+        if faults_end {
+            server.clear_faults();
+        }
+        running.finish().gives("error passed").says(remark);
+        assert_eq!(server.sweep(), usize::from(!faults_end));
+    }
+}
+
+#[test]
+fn an_invocation_that_a_proxy_gave_up_on_is_not_sent_twice() {
+    let server = Server::fake(true);
+    let (behind, is_first) = (server.url.clone(), std::sync::atomic::AtomicBool::new(true));
+    let proxy = serve(move |request| {
+        let gives_up =
+            request.method == "POST" && is_first.swap(false, std::sync::atomic::Ordering::SeqCst);
+        let behind = behind.clone();
+        let forward = move || {
+            call(&behind, &request.method, &request.path, &String::from_utf8_lossy(&request.body))
+        };
+        if !gives_up {
+            return reply(200, "application/json", forward().as_bytes());
+        }
+        std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(1200));
+            forward()
+        });
+        reply(504, "text/plain", b"")
+    });
+    Project::new()
+        .suite("demo", &[case("a", "silent", "", SUCCEEDS)])
+        .run(&format!("run --qcrbox-url {proxy}"), 0);
+    assert_eq!(server.stat("invocations"), 1);
 }

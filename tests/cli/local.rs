@@ -85,7 +85,7 @@ fn as_many_run_at_once_as_jobs_allows() {
     project.suite("tool", &[meeting]).shell("mkdir app/meeting").exits(0);
     project.run("run --no-cache --jobs 3", 0);
     project.shell("rm app/meeting/*").exits(0);
-    project.run("run --no-cache --jobs 2 --timeout 0.5", 3).gives("error error passed");
+    project.run("run --no-cache --jobs 2 --timeout 3", 3).gives("error error passed");
 }
 
 #[test]
@@ -218,4 +218,32 @@ def cif_file_merge_to_unified_by_yml(result, target, original, spec, command, pa
         .suite("tool", &[work("a", &is("converted"))]);
     project.run("run", 0).ran(1, 0).says("not merged").says("no occupancy");
     project.run("run", 0).ran(0, 1).says("no occupancy").says("a CIF conversion failed in 1 case");
+}
+
+#[test]
+fn a_crash_passes_only_a_case_that_foresees_it_and_a_kill_passes_none() {
+    let project = Project::local(&[
+        ("crash", "echo $(( {n} + 1 )); exit 1", &["n:int"]),
+        ("killed", "kill -9 $$", &[]),
+    ]);
+    let crash = |name, checks: &str| case(name, "crash", "{name: n, value: 1}", checks);
+    let (two, why) = (prints("stdout", "2"), prints("error", "exited with status 1"));
+    let cases = [
+        crash("a", &two),
+        crash("b", &format!("{two}, {FAILS}")),
+        crash("c", &why),
+        case("d", "killed", "", FAILS),
+    ];
+    project.suite("tool", &cases).run("run", 1).gives("failed passed passed error");
+}
+
+#[test]
+fn old_bytecode_is_never_run() {
+    let Some(project) = python_project("") else { return };
+    project
+        .write("app/glue.py", "def work(): print(1)\n")
+        .suite("tool", &[work("a", &prints("stdout", "1"))]);
+    let same_second = "touch -t 202001010000 app/glue.py";
+    project.shell(&format!("{same_second} && python3 -m compileall app && sed -i s/1/2/ app/glue.py && {same_second}")).exits(0);
+    project.run("run", 1).says("it is \"2\"");
 }

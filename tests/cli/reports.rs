@@ -140,3 +140,12 @@ fn the_page_shows_failures_first_and_filters_in_a_real_browser() {
     });
     assert_eq!(in_browser(&project, script), expected);
 }
+
+#[test]
+fn a_report_never_replaces_a_suite_and_a_failed_merge_leaves_none() {
+    let project = mixed();
+    project.run("run --junit suites/suite.yaml", 2).says("not overwritten");
+    project.run("run --shard 1/2 --report-json one.json --junit all.xml --filter fine", 0);
+    project.run("merge one.json --junit all.xml --report-json one.json", 2).says("missing");
+    assert_eq!(["one.json", "all.xml"].map(|name| project.path(name).exists()), [true, false]);
+}

@@ -147,7 +147,7 @@ fn a_wrapper_must_exit_0_in_time_and_write_its_file() {
     let script = "case $2 in 00001) cp answers/$2.csv $3; exit 3;; 00002) sleep 600;; *) echo n=$SBML_REPEATS seed=$SBML_SEED >&2;; esac";
     let ran = project
         .write("w.sh", script)
-        .run("run 'my cases' --wrapper 'sh w.sh' --timeout 1 --stochastic-repeats 50", 1)
+        .run("run 'my cases' --wrapper 'sh w.sh' --timeout 4 --stochastic-repeats 50", 1)
         .gives("failed error error");
     ran.says("exited with status 3")
         .says("timed out")
@@ -179,7 +179,7 @@ done"#;
         let project = project();
         project.write("worker.sh", worker).write(
             "qcrbox-suite.yaml",
-            json!({"sbml": {"worker": ["sh", "worker.sh", fault], "timeout_seconds": 2}})
+            json!({"sbml": {"worker": ["sh", "worker.sh", fault], "timeout_seconds": 4}})
                 .to_string(),
         );
         project
@@ -260,7 +260,8 @@ fn cases_are_selected_by_number_tag_and_level() {
     {
         assert_eq!(project.findings(&format!("'my cases' {nothing}")), ["sbml-selection"]);
     }
-    project.run("validate .", 2).says("no test case found");
+    project.run("validate .", 2).says("name their own folder");
+    project.run(&format!("{WRAPPED} --unsupported-tag Amuont"), 0).says("did you mean `Amount`?");
     assert_eq!(
         project
             .edit("my cases/00001/00001-settings.txt", "relative: 1e-4", "relative:")

@@ -136,7 +136,7 @@ fn artifacts_and_streams_are_checked_where_the_server_has_them() {
         let cases = [
             case("a", "several", &input(1), report),
             case("b", "several", &input(1), &view),
-            case("c", "crash", "", stderr),
+            case("c", "crash", "", &format!("{FAILS}, {stderr}")),
             case("d", "silent", "", stderr),
         ];
         let ran = Project::on(server)

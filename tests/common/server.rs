@@ -1,9 +1,9 @@
 //! The servers that QCrBox tests run against: our fake, and the independent stand-in, each in both
 //! generations. They take the same applications and the same control requests.
 
-pub use super::http::{reply, serve};
+pub use super::http::{call, reply, serve};
 
-use super::{Value, fake_registry, http, json, shared};
+use super::{Value, fake_registry, json, shared};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
@@ -95,12 +95,11 @@ impl Server {
     }
 
     pub fn get(&self, path: &str) -> Value {
-        serde_json::from_str(&http::call(&self.url, "GET", path, "")).unwrap()
+        serde_json::from_str(&call(&self.url, "GET", path, "")).unwrap()
     }
 
     pub fn send(&self, method: &str, path: &str, body: Value) -> Value {
-        serde_json::from_str(&http::call(&self.url, method, path, &body.to_string()))
-            .unwrap_or_default()
+        serde_json::from_str(&call(&self.url, method, path, &body.to_string())).unwrap_or_default()
     }
 
     pub fn control(&self, what: &str, body: Value) {

@@ -53,6 +53,7 @@ pub static RULES: &[&Rule] = &[
     &file::step_cycle::RULE,
     &file::step_application::RULE,
     &spec::unknown_application::RULE,
+    &spec::similar_application::RULE,
     &spec::unknown_command::RULE,
     &spec::unknown_parameter::RULE,
     &spec::missing_parameter::RULE,

@@ -1,5 +1,6 @@
 //! Application specs: reading them, and finding the one that a suite is about.
 
+mod keys;
 mod read;
 
 use crate::discover::{Source, is_yaml, yaml_files};
@@ -45,6 +46,8 @@ pub(crate) enum Lookup<'a> {
     Found(&'a Spec),
     /// There is none, or it has findings of its own. The third layer is skipped.
     Unavailable,
+    /// There is none, but this slug is nearly the same.
+    SimilarSlug(&'a str),
     /// With the slugs or versions that there are.
     UnknownSlug(Vec<&'a str>),
     UnknownVersion(Vec<&'a str>),
@@ -116,7 +119,9 @@ impl Library {
         } else if given().next().is_some() && given().all(|known| known.file.slug.is_some()) {
             Lookup::UnknownSlug(visible().filter_map(|known| known.file.slug.as_deref()).collect())
         } else {
-            Lookup::Unavailable
+            let slugs =
+                visible().filter_map(|known| known.file.slug.as_deref()).chain([BUILTIN_SLUG]);
+            plan::text::nearest(slug, slugs).map_or(Lookup::Unavailable, Lookup::SimilarSlug)
         }
     }
 
@@ -127,6 +132,17 @@ impl Library {
                 || known.origin != Origin::BesideSuite && known.file.slug.is_none()
         };
         self.known.iter().filter(matters).flat_map(|known| known.file.findings.clone()).collect()
+    }
+
+    /// The applications among these whose calls were held against no spec.
+    pub fn unchecked(&self, run: &BTreeSet<(System, String)>) -> BTreeSet<String> {
+        let has_spec = |slug: &str| {
+            self.known
+                .iter()
+                .any(|known| known.used.load(Relaxed) && known.file.slug.as_deref() == Some(slug))
+        };
+        let slugs = run.iter().filter_map(|(system, _)| Some(system.application()?.0));
+        slugs.filter(|slug| *slug != BUILTIN_SLUG && !has_spec(slug)).map(String::from).collect()
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -1,9 +1,8 @@
 //! Reads a `config_*.yaml` as leniently as QCrBox does.
 
 use crate::mistake::{Mistakes, locate};
-use crate::rules::{invalid_spec, repeated_spec_key};
+use crate::rules::invalid_spec;
 use crate::yaml::{self, Node, Text};
-use foldhash::HashMap;
 use plan::Literal;
 use plan::finding::Finding;
 use plan::spec::{Command, Dtype, Implementation, Output, Parameter, Spec, ValidValues, pattern};
@@ -45,8 +44,9 @@ pub fn read(path: &Path) -> SpecFile {
     let (spec, mistakes) = match yaml::parse(&decoded) {
         Ok(root) => {
             let mut reader = Reader { root: &root, found: Mistakes::new() };
-            reader.repeated_keys(&root);
-            (reader.spec(), reader.found)
+            // With a misspelt key, the spec would blame the suite for its own mistake.
+            let has_slip = super::keys::check(&root, "", &mut reader.found);
+            (if has_slip { None } else { reader.spec() }, reader.found)
         }
         Err(mistake) => (None, vec![*mistake]),
     };
@@ -199,25 +199,6 @@ impl<'a> Reader<'a> {
             .any(|key| !node.list(key).is_empty())
     }
 
-    fn repeated_keys(&mut self, node: &Node) {
-        let mut first = HashMap::default();
-        for entry in node.entries() {
-            if let Some(earlier) = first.insert(&*entry.key, entry.key_span) {
-                let message = format!(
-                    "the key `{}` is given twice in this spec, and QCrBox drops the first",
-                    entry.key_text()
-                );
-                self.found.push(
-                    repeated_spec_key::RULE
-                        .at(entry.key_span, message, "join the two, or remove one")
-                        .first_at(earlier),
-                );
-            }
-            self.repeated_keys(&entry.node);
-        }
-        node.items().iter().for_each(|item| self.repeated_keys(item));
-    }
-
     /// Reads them all, also after one has failed.
     fn each<T>(
         &mut self,
@@ -229,7 +210,18 @@ impl<'a> Reader<'a> {
 
     fn required(&mut self, node: &'a Node<'a>, key: &str, noun: &str) -> Option<Text<'a>> {
         let field = node.field(key);
-        if field.is_none() {
+        // A key of one word, such as `import`, is usually the start of the right one.
+        let is_stub =
+            |other: &Text| other.text.len() > 3 && key.starts_with(other.text) && other.text != key;
+        if let (None, Some(stub)) =
+            (field, node.entries().iter().map(|entry| entry.key_text()).find(is_stub))
+        {
+            self.report(
+                stub,
+                format!("unknown key `{stub}` in a spec"),
+                format!("did you mean `{key}`?"),
+            );
+        } else if field.is_none() {
             self.found.push(invalid_spec::RULE.at(
                 node.span,
                 format!("{noun} needs `{key}`"),

@@ -223,7 +223,7 @@ impl<'a> Scope<'a> {
 
     fn file(&self, node: &'a Node<'a>) -> Option<File<'a>> {
         let key = FILE_KEYS.iter().find(|key| node.word(key.when.0) == Some(key.when.1))?;
-        let path = node.field(key.key)?;
+        let path = node.field(key.key).filter(|path| StepOutput::parse(path.text).is_none())?;
         Some(File {
             path: Some(path),
             role: key.role,

@@ -30,6 +30,11 @@ pub fn explain(error: &ScanError, text: &str) -> Mistake {
     let by_character =
         || text.char_indices().nth(error.marker().index()).map_or(text.len(), |(at, _)| at);
     let at = text.floor_char_boundary(error.marker().byte_offset().unwrap_or_else(by_character));
+    // A tab that indents the next line is reported at the value before it.
+    let next_line = text[at..].find('\n').map_or(text.len(), |end| at + end + 1);
+    let has_tab = |start: usize| text[start..].trim_start_matches(' ').starts_with('\t');
+    let own_line = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let at = if !has_tab(own_line) && has_tab(next_line) { next_line } else { at };
     let line =
         text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
     // It turns its line into part of a value, so the error shows on a later one.

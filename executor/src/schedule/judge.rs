@@ -196,7 +196,12 @@ fn report(
         }
     }
     if result == CaseResult::Failed && outcome.status == Status::Failed {
-        message = Some(command_failure());
+        let advice = if message.is_none() {
+            "\nIf it should fail, add a status check with `expected: failed`."
+        } else {
+            ""
+        };
+        message = Some(command_failure() + advice);
     }
     CaseReport { checks, seconds: outcome.duration.as_secs_f64(), ..entry.report(result, message) }
 }

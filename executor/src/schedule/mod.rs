@@ -83,6 +83,7 @@ pub fn execute(
         }
     };
 
+    run.warnings.extend(workload.misspelt_tags(&settings.sbml.unsupported_tags));
     let shared = Arc::new(Shared::new(plan.clone(), workload, cache, settings.clone()));
     let ending =
         Coordinator::new(shared.clone(), systems, sites, &mut results, started).run(&mut run);

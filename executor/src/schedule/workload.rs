@@ -67,6 +67,25 @@ impl Workload {
         Ok(workload)
     }
 
+    /// A selection may well lack an unsupported tag, so only one that is nearly there is a slip.
+    pub fn misspelt_tags(&self, unsupported: &[String]) -> Vec<String> {
+        let tags = self.cases.iter().flat_map(|entry| &entry.case.tags);
+        let known: BTreeSet<_> =
+            tags.flat_map(|tag| [tag.as_str(), tag.split(':').next().unwrap_or(tag)]).collect();
+        let near = |tag: &String| {
+            plan::text::nearest(tag, &known).filter(|_| !known.contains(tag.as_str()))
+        };
+        unsupported
+            .iter()
+            .filter_map(|tag| {
+                Some(format!(
+                    "no case has the unsupported tag `{tag}`; did you mean `{}`?",
+                    near(tag)?
+                ))
+            })
+            .collect()
+    }
+
     pub fn systems(&self) -> Vec<System> {
         let calls = self.cases.iter().filter_map(|entry| entry.case.run()).flat_map(Run::calls);
         let systems: BTreeSet<_> = calls

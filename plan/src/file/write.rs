@@ -50,12 +50,16 @@ impl Plan {
         })
     }
 
+    pub fn is_at(path: &Path) -> bool {
+        let mut magic = [0; MAGIC.len()];
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+            && magic == *MAGIC
+    }
+
     /// Removes the plan at a path. Any other kind of file stays, since nothing can execute it.
     pub fn remove(path: &Path) -> io::Result<()> {
-        let mut magic = [0; MAGIC.len()];
-        let is_plan = path.is_file()
-            && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
-        match is_plan && magic == *MAGIC {
+        match Self::is_at(path) {
             true => std::fs::remove_file(path).or_else(|error| {
                 if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
             }),

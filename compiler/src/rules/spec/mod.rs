@@ -7,6 +7,7 @@ pub mod no_cif_output;
 pub mod output_name;
 pub mod parameter_type;
 pub mod repeated_spec_key;
+pub mod similar_application;
 pub mod split_argument;
 pub mod unknown_application;
 pub mod unknown_command;

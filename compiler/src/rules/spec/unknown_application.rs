@@ -30,6 +30,6 @@ fn check(call: &Call, found: &mut Mistakes) {
             format!("the spec of `{slug}` is not for version `{version}`"),
             format!("write {}", one_of(versions.iter().copied())),
         ),
-        Lookup::Found(_) | Lookup::Unavailable => return,
+        Lookup::Found(_) | Lookup::Unavailable | Lookup::SimilarSlug(_) => return,
     });
 }

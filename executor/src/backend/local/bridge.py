@@ -143,13 +143,21 @@ def merge(request: Message) -> str:
     return str(target)
 
 
+def is_plumbing(filename: str) -> bool:
+    return filename.startswith("<") or "importlib" in filename
+
+
 def attempt(operation: Callable[[Message], Any], request: Message) -> Message:
     try:
         return {"ok": True, "result": operation(request)}
     except NeverStarted as error:
         return {"ok": False, "error": str(error), "result": {"started": False}}
     except BaseException as error:  # QCrBoxTools raises errors that are not Exceptions.
-        traceback.print_exc()
+        # The frames above the application's own are ours, and say nothing to its author.
+        frames = error.__traceback__
+        while frames and is_plumbing(frames.tb_frame.f_code.co_filename):
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
         prefix = "the command could not be imported: " if operation is load else ""
         return {"ok": False, "error": f"{prefix}{type(error).__name__}: {error}"[:20_000]}
     finally:

@@ -87,7 +87,11 @@ fn site(
             ),
             None => format!(
                 "{label} has no application `{slug}`; {}",
-                suggestion(slug, slugs, "start its container, or use")
+                suggestion(
+                    slug,
+                    slugs,
+                    "start its container, or give it `backend: local` in qcrbox-suite.yaml. The server has"
+                )
             ),
         });
     };

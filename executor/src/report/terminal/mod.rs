@@ -73,7 +73,10 @@ impl Terminal {
             return;
         }
         // A server that is down says the same for every case.
-        let error = case.message.clone().filter(|_| case.result == CaseResult::Error);
+        let error = case
+            .message
+            .clone()
+            .filter(|_| matches!(case.result, CaseResult::Error | CaseResult::Blocked));
         let is_repeat = error.is_some() && error == self.last_error;
         self.pending += &case::render(case, is_repeat);
         self.last_error = error;
@@ -82,7 +85,7 @@ impl Terminal {
     pub fn finish(&mut self, report: &Report) {
         self.end_suite();
         self.progress.clear();
-        self.pending += &summary::render(report);
+        self.pending += &summary::render(report, self.verbose);
         self.flush();
     }
 

@@ -4,7 +4,10 @@ use super::{BOLD, GREEN, RED, YELLOW};
 use crate::report::{Exit, Report, Summary};
 use plan::text::{count, printable};
 
-pub fn render(report: &Report) -> String {
+/// A longer table of tags is cut down to those with trouble.
+const TAG_ROWS: usize = 20;
+
+pub fn render(report: &Report, verbose: bool) -> String {
     let Summary { passed, failed, error, blocked, skipped, executed, cached } = report.summary;
     let others = [
         (failed, "failed"),
@@ -26,7 +29,7 @@ pub fn render(report: &Report) -> String {
     let (ran, seconds) = (count(executed, "command"), report.run.seconds);
     format!(
         "\n{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
-        tags(report),
+        tags(report, verbose),
         remarks(report),
         count(cached, "case")
     )
@@ -53,13 +56,21 @@ pub fn remarks(report: &Report) -> String {
 
 /// The tags with the largest share of trouble point at the broken feature. They come last, since
 /// the top of a long table scrolls out of sight.
-fn tags(report: &Report) -> String {
+fn tags(report: &Report, verbose: bool) -> String {
     let trouble = |tally: &Summary| tally.failed + tally.error + tally.blocked;
     let share = |tally: &Summary| trouble(tally) * 1000 / (trouble(tally) + tally.passed).max(1);
     let mut tags: Vec<_> = report.by_tag().into_iter().collect();
     tags.sort_by_key(|(_, tally)| (share(tally), trouble(tally)));
+    let total = tags.len();
+    tags.retain(|(_, tally)| verbose || total <= TAG_ROWS || trouble(tally) > 0);
+    let rest = match total - tags.len() {
+        0 => String::new(),
+        hidden => {
+            format!("No failure or error under {}; --verbose lists them.\n", count(hidden, "tag"))
+        }
+    };
     let Some(width) = tags.iter().map(|(tag, _)| tag.len().min(60)).max() else {
-        return String::new();
+        return rest;
     };
     let row = |(tag, tally): &(&str, Summary)| {
         let style = if trouble(tally) > 0 { RED } else { anstyle::Style::new() };
@@ -73,7 +84,7 @@ fn tags(report: &Report) -> String {
         )
     };
     format!(
-        "{BOLD}{:width$}  passed  failed   error skipped{BOLD:#}\n{}\n",
+        "{BOLD}{:width$}  passed  failed   error skipped{BOLD:#}\n{}{rest}\n",
         "tag",
         tags.iter().map(row).collect::<String>()
     )
