@@ -83,6 +83,11 @@ impl Outcome {
         }
     }
 
+    /// The stream that says what went wrong: standard error, unless that is empty.
+    pub fn last_words(&self) -> Option<Digest> {
+        self.streams.map(|[stdout, stderr]| if stderr == Digest::of(b"") { stdout } else { stderr })
+    }
+
     pub fn digests(&self) -> impl Iterator<Item = Digest> {
         self.outputs.iter().map(|output| output.digest).chain(self.streams.into_iter().flatten())
     }
@@ -139,7 +144,7 @@ impl Completed {
 }
 
 /// The last lines of what a program printed.
-pub fn tail(printed: &[u8]) -> String {
+fn tail(printed: &[u8]) -> String {
     let end = String::from_utf8_lossy(&printed[printed.len().saturating_sub(4000)..]);
     let lines: Vec<_> = end.trim_end().lines().collect();
     lines[lines.len().saturating_sub(20)..].join("\n")

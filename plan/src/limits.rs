@@ -3,6 +3,8 @@
 pub const SUITE_BYTES: u64 = 128 << 20;
 pub const YAML_DEPTH: usize = 64;
 pub const YAML_NODES: usize = 16_000_000;
+/// The entries of one list, or the keys and values of one mapping.
+pub const YAML_ENTRIES: usize = 1_000_000;
 /// What the aliases of one file may add to it, in bytes of memory.
 pub const ALIAS_BYTES: usize = 256 << 20;
 /// The cases of one suite, with every matrix expanded.

@@ -23,6 +23,7 @@ fn nesting_aliases_matrices_and_exponents() {
         (format!("{good}x-deep:\n{}", "- ".repeat(100_000)), "nested more than 64"),
         (format!("x-0: &a0 ha\n{deep_aliases}{good}"), "nested more than 64"),
         (format!("x-0: &a0 ha\n{laughs}{good}"), "aliases expand"),
+        (format!("{good}x-long: [{}]", "a,".repeat(1_000_001)), "more than 1000000 entries"),
         (with(good.clone(), &format!("matrix: {{{}}}", axes.join(", "))), "more than 200000 cases"),
         (with(good.clone(), &format!("setup: [{}]", steps.join(", "))), "more than 1000 steps"),
         (

@@ -6,7 +6,7 @@ use crate::rules::{too_large, yaml_syntax};
 use foldhash::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 use plan::finding::Span;
-use plan::limits::{ALIAS_BYTES, YAML_DEPTH, YAML_NODES};
+use plan::limits::{ALIAS_BYTES, YAML_DEPTH, YAML_ENTRIES, YAML_NODES};
 use std::borrow::Cow;
 
 type Outcome<T> = Result<T, Box<Mistake>>;
@@ -101,6 +101,13 @@ impl<'a> Builder<'a> {
         if self.nodes > YAML_NODES {
             return Err(too_large::RULE
                 .at(node.span, format!("the file has more than {YAML_NODES} values"), "split it")
+                .into());
+        }
+        if let Some(open) =
+            self.open.last().filter(|open| self.finished.len() - open.first_child >= YAML_ENTRIES)
+        {
+            return Err(too_large::RULE
+                .at(open.span, format!("this has more than {YAML_ENTRIES} entries"), "split it")
                 .into());
         }
         if anchor != 0 {

@@ -40,8 +40,8 @@ impl Coordinator<'_, '_> {
                     ),
                 );
             } else if step.is_some() && outcome.status == Status::Failed {
-                let stderr = outcome.streams.and_then(|[_, stderr]| shared.kept(&stderr).ok());
-                self.abandon(case, step, &command_failure(&outcome, &stderr.unwrap_or_default()));
+                let printed = outcome.last_words().and_then(|stream| shared.kept(&stream).ok());
+                self.abandon(case, step, &command_failure(&outcome, &printed.unwrap_or_default()));
             }
         }
         for (case, report) in reports {

@@ -112,7 +112,7 @@ pub fn reports(
     };
     let mut verdicts = check::judge(&checks.concat(), &evidence).into_iter();
     let failure =
-        || command_failure(outcome, outcome.streams.map_or(&[], |[_, stderr]| &blobs[&stderr]));
+        || command_failure(outcome, outcome.last_words().map_or(&[], |stream| &blobs[&stream]));
     cases
         .iter()
         .zip(checks)
@@ -135,9 +135,9 @@ pub fn passed_checks(run: &Run) -> impl Iterator<Item = CheckReport> {
     })
 }
 
-pub fn command_failure(outcome: &Outcome, stderr: &[u8]) -> String {
+pub fn command_failure(outcome: &Outcome, printed: &[u8]) -> String {
     match &outcome.error {
-        Some(error) => with_tail(format!("the command failed: {error}"), stderr),
+        Some(error) => with_tail(format!("the command failed: {error}"), printed),
         None => "the command failed; QCrBox gives no reason for a Python command, so see its container's log".into(),
     }
 }

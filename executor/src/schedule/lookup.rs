@@ -4,6 +4,7 @@ use super::judge::{self, verdict_key};
 use super::task::{Judgement, Lookup, Miss, Shared, Task, Venue};
 use crate::cache::Record;
 use crate::outcome::Blobs;
+use foldhash::HashSet;
 use plan::{Digest, Recipe, Status};
 
 /// `venues` are the sites that could run it. A result from any of their builds will do.
@@ -56,9 +57,9 @@ fn reuse(
     mut record: Record,
     recipe: &Recipe,
 ) -> Option<Judgement> {
+    let known: HashSet<_> = record.passed.iter().copied().collect();
     let has_passed = |case| {
-        !shared.awaits_renewal(case)
-            && record.passed.contains(&verdict_key(shared.entry(case).run()))
+        !shared.awaits_renewal(case) && known.contains(&verdict_key(shared.entry(case).run()))
     };
     let (passed, unchecked): (Vec<_>, Vec<_>) =
         task.cases.iter().copied().partition(|&case| has_passed(case));

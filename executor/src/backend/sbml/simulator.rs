@@ -42,7 +42,7 @@ impl Backend for Program {
         job.free_slot();
         if completed.succeeded() {
             let printed =
-                completed.outcome.streams.map_or(&[][..], |[_, stderr]| &completed.blobs[&stderr]);
+                completed.outcome.last_words().map_or(&[][..], |stream| &completed.blobs[&stream]);
             let bytes = Listing::of(&output_folder)?.read(simulation.case);
             let bytes = bytes.map_err(|cause| {
                 Trouble::Error(with_tail(
