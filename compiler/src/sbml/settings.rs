@@ -46,7 +46,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn line(&mut self, key: Text<'a>, value: Option<Text<'a>>) {
         let word = key.text.split([' ', '=']).next().unwrap_or_default();
-        let known = nearest(word, KEYS);
+        let known = KEYS.into_iter().find(|name| *name == word).or_else(|| nearest(word, KEYS));
         let first =
             self.values.iter().find(|(name, ..)| Some(*name) == known).map(|(_, span, _)| *span);
         let mistake = match (known, value, first) {

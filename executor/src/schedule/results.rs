@@ -2,13 +2,16 @@
 
 use crate::outcome::Outcome;
 use crate::report::{CaseReport, Event};
+use crate::stop::GLANCE;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub struct Results<'a> {
     reports: Vec<Option<CaseReport>>,
     outcomes: Vec<Option<Arc<Outcome>>>,
     concluded: usize,
     announced: usize,
+    shown: Option<Instant>,
     pub observe: &'a mut dyn FnMut(Event),
 }
 
@@ -20,6 +23,7 @@ impl<'a> Results<'a> {
             outcomes: vec![None; cases],
             concluded: 0,
             announced: 0,
+            shown: None,
             observe,
         }
     }
@@ -37,8 +41,12 @@ impl<'a> Results<'a> {
         }
     }
 
+    /// No more often than anyone can read it, since each one costs a write.
     pub fn show_progress(&mut self) {
-        (self.observe)(Event::Progress { concluded: self.concluded });
+        if self.shown.is_none_or(|shown| shown.elapsed() >= GLANCE) {
+            self.shown = Some(Instant::now());
+            (self.observe)(Event::Progress { concluded: self.concluded });
+        }
     }
 
     pub fn finish(self) -> (Vec<CaseReport>, Vec<Option<Arc<Outcome>>>) {

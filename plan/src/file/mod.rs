@@ -20,6 +20,8 @@ pub use spool::Spool;
 
 use crate::model::{Digest, Suite};
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use zstd::bulk::Decompressor;
 
 const MAGIC: &[u8; 8] = b"QCRPLAN\n";
 const VERSION: u32 = 1;
@@ -59,8 +61,9 @@ const BAD_CHECKSUM: PlanError = PlanError::Damaged("its checksum does not match"
 
 impl Extent {
     fn unpack(&self, packed: &[u8], digest: &Digest) -> Result<Vec<u8>, PlanError> {
+        thread_local!(static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default());
         let size = self.size.min(crate::limits::FILE_BYTES) as usize;
-        let bytes = zstd::bulk::decompress(packed, size).ok();
+        let bytes = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(packed, size)).ok();
         bytes.filter(|bytes| Digest::of(bytes) == *digest).ok_or(BAD_CHECKSUM)
     }
 

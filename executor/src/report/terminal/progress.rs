@@ -12,6 +12,7 @@ const SLOTS_SHOWN: usize = 8;
 #[derive(Default)]
 pub struct Progress {
     cases: usize,
+    is_shown: bool,
     /// Made when the first command starts, so that a cached run draws nothing.
     bar: Option<ProgressBar>,
     running: BTreeMap<String, String>,
@@ -20,10 +21,10 @@ pub struct Progress {
 impl Progress {
     pub fn observe(&mut self, event: &Event) {
         match *event {
-            Event::Planned { cases } => self.cases = cases,
-            Event::Started { slot, label }
-                if self.bar.is_some() || std::io::stderr().is_terminal() =>
-            {
+            Event::Planned { cases } => {
+                (self.cases, self.is_shown) = (cases, std::io::stderr().is_terminal());
+            }
+            Event::Started { slot, label } if self.is_shown => {
                 self.running.insert(slot.into(), label.into());
                 self.bar.get_or_insert_with(|| {
                     let style = ProgressStyle::with_template(
