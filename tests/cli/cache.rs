@@ -218,8 +218,8 @@ fn it_survives_kill_9_and_four_runs_at_once() {
     let expected = ["passed failed"; 60].join(" ");
     project.suite("tool", &cases).run("compile", 0);
     let mut random = fastrand::Rng::with_seed(11);
-    let project =
-        project.with_variable("TMPDIR", tempfile::tempdir().unwrap().keep().to_str().unwrap());
+    let litter = tempfile::tempdir().unwrap();
+    let project = project.with_variable("TMPDIR", litter.path().to_str().unwrap());
     for _ in 0..10 {
         let running = project.start("execute");
         std::thread::sleep(std::time::Duration::from_millis(random.u64(5..120)));

@@ -48,7 +48,10 @@ fn sarif_is_valid_against_its_schema() {
         "out.sarif",
         project.run("validate --format sarif", 2).says("duplicate-case").stdout,
     );
-    project.shell(&format!("check-jsonschema --schemafile '{schema}' out.sarif")).exits(0);
+    // One of the schema's own patterns has a stray `]`, which Unicode mode refuses.
+    let check = format!("check-jsonschema --regex-variant nonunicode --schemafile '{schema}'");
+    project.shell(&format!("{check} out.sarif")).exits(0);
+    project.shell(&format!("sed -i 's/\"level\"/\"rank\"/' out.sarif; {check} out.sarif")).exits(1);
 }
 
 #[test]
