@@ -1,6 +1,6 @@
 //! The first suite of an application, as `init` writes it.
 
-use plan::spec::{Command, Dtype, Implementation, Parameter, Spec};
+use plan::spec::{Command, Dtype, Parameter, Spec};
 use plan::{Literal, Value};
 
 pub const PLACEHOLDER: &str = "<FILL IN";
@@ -8,11 +8,7 @@ pub const PLACEHOLDER: &str = "<FILL IN";
 /// One case per command that a suite can drive, or `None` if there is none.
 /// `cif` is the sample's path from the suite's folder.
 pub fn starter_suite(spec: &Spec, cif: &str) -> Option<String> {
-    let testable = spec
-        .commands
-        .iter()
-        .filter(|command| command.implementation != Implementation::Interactive);
-    let cases: Vec<_> = testable.map(|command| case(command, cif)).collect();
+    let cases: Vec<_> = spec.testable().map(|command| case(command, cif)).collect();
     let (slug, version) = (quoted(&spec.slug), quoted(&spec.version));
     (!cases.is_empty()).then(|| {
         format!(

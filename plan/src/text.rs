@@ -94,7 +94,7 @@ pub fn suggestion<'a>(
     }
 }
 
-/// A check's `pattern`, compiled the one way that the validator and the checker both use.
+/// A pattern, compiled the one way that the validator and the checker both use.
 pub fn regex(pattern: &str) -> Option<regex::bytes::Regex> {
     use std::cell::RefCell;
     // A matrix repeats one pattern thousands of times, and compiling costs far more than matching.

@@ -5,7 +5,6 @@ use crate::rules::sbml_selection::RULE;
 use plan::finding::Finding;
 use plan::tag_matches;
 use plan::text::suggestion;
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -66,9 +65,7 @@ impl Selection {
             .chain(&self.excluded_tags)
             .filter(|tag| !cases.iter().any(|case| tag_matches(tag, &case.tags)))
         {
-            let all = cases.iter().flat_map(|case| &case.tags);
-            let known: BTreeSet<_> =
-                all.flat_map(|tag| [tag.as_str(), tag.split(':').next().unwrap_or(tag)]).collect();
+            let known = plan::tag_words(cases.iter().flat_map(|case| &case.tags));
             let help = suggestion(tag, known.iter().copied(), "their -model.m files give");
             findings.push(RULE.in_file(file, format!("no case has the tag `{tag}`"), help));
         }

@@ -8,7 +8,7 @@ use crate::{Options, usage};
 use plan::System;
 use plan::disk::folder_of;
 use plan::finding::{Finding, Severity};
-use plan::spec::{BUILTIN_SLUG, Implementation, Spec};
+use plan::spec::{BUILTIN_SLUG, Spec};
 use read::SpecFile;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -157,11 +157,8 @@ impl Library {
         let uncovered = |spec: &Spec| {
             let system =
                 System::Application { slug: spec.slug.clone(), version: spec.version.clone() };
-            let testable = spec
-                .commands
-                .iter()
-                .filter(|command| command.implementation != Implementation::Interactive);
-            let idle = testable
+            let idle = spec
+                .testable()
                 .map(|command| command.name.clone())
                 .filter(|name| !run.contains(&(system.clone(), name.clone())))
                 .collect();

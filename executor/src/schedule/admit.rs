@@ -84,11 +84,7 @@ impl Coordinator<'_, '_> {
                 }
             }
         }
-        let calls = self.open_users(action).map(|(case, step)| {
-            *step.map_or(&shared.entry(case).run().call, |step| {
-                &shared.entry(case).run().steps[step].1
-            })
-        });
+        let calls = self.open_users(action).map(|(case, step)| shared.call(case, step));
         let Some((timeout, cache)) =
             calls.map(|call| (call.timeout, call.cache)).reduce(|a, b| (a.0.max(b.0), a.1 && b.1))
         else {

@@ -27,8 +27,7 @@ impl Coordinator<'_, '_> {
         self.nodes[action].state = State::Done(outcome.clone());
         // It ran under the longest timeout that any case gave it, which others may not allow.
         for (case, step) in self.open_users(action).collect::<Vec<_>>() {
-            let run = shared.entry(case).run();
-            let timeout = step.map_or(run.call.timeout, |step| run.steps[step].1.timeout);
+            let timeout = shared.call(case, step).timeout;
             if outcome.duration > timeout {
                 self.abandon(
                     case,

@@ -130,6 +130,12 @@ impl Shared {
         &self.workload.cases[case]
     }
 
+    /// One of a case's steps, or else its own call.
+    pub fn call(&self, case: CaseId, step: Option<usize>) -> plan::Call {
+        let run = self.entry(case).run();
+        step.map_or(run.call, |step| run.steps[step].1)
+    }
+
     pub fn awaits_renewal(&self, case: CaseId) -> bool {
         let address = self.entry(case).address;
         self.renewed.contains(&(address.suite, address.case))

@@ -69,9 +69,7 @@ impl Workload {
 
     /// A selection may well lack an unsupported tag, so only one that is nearly there is a slip.
     pub fn misspelt_tags(&self, unsupported: &[String]) -> Vec<String> {
-        let tags = self.cases.iter().flat_map(|entry| &entry.case.tags);
-        let known: BTreeSet<_> =
-            tags.flat_map(|tag| [tag.as_str(), tag.split(':').next().unwrap_or(tag)]).collect();
+        let known = plan::tag_words(self.cases.iter().flat_map(|entry| &entry.case.tags));
         let near = |tag: &String| {
             plan::text::nearest(tag, &known).filter(|_| !known.contains(tag.as_str()))
         };

@@ -27,11 +27,7 @@ pub enum MisfitKind {
 
 impl Spec {
     pub fn command(&self, name: &str) -> Result<&Command, Misfit> {
-        let testable = self
-            .commands
-            .iter()
-            .filter(|command| command.implementation != Implementation::Interactive);
-        let names = testable.map(|command| command.name.as_str());
+        let names = self.testable().map(|command| command.name.as_str());
         let (message, help) = match self.commands.iter().find(|command| command.name == name) {
             Some(command) if command.implementation != Implementation::Interactive => {
                 return Ok(command);
@@ -217,7 +213,7 @@ impl Parameter {
         }
         // Python's `re.match` anchors at the start. A pattern that only Python reads is passed over.
         let pattern = valid.regex.as_ref()?;
-        let regex = regex::Regex::new(&format!("^(?:{pattern})")).ok()?;
-        (!regex.is_match(&text)).then(|| format!("use text that matches `{pattern}`"))
+        let regex = crate::text::regex(&format!("^(?:{pattern})"))?;
+        (!regex.is_match(text.as_bytes())).then(|| format!("use text that matches `{pattern}`"))
     }
 }

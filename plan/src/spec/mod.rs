@@ -90,6 +90,11 @@ impl Spec {
         };
         Spec { slug: BUILTIN_SLUG.into(), version: "1".into(), commands: vec![read_cif] }
     }
+
+    /// The commands that a suite can drive.
+    pub fn testable(&self) -> impl Iterator<Item = &Command> + Clone {
+        self.commands.iter().filter(|command| command.implementation != Implementation::Interactive)
+    }
 }
 
 impl Command {

@@ -91,7 +91,8 @@ impl Stack {
     }
 
     fn calculation(&self, id: &str) -> Result<Calculation, Failure> {
-        let listed: Calculations<Calculation> = self.get(&["calculations", id], POLL_TIMEOUT)?;
+        let listed: Calculations<Calculation> =
+            self.client.get(&["calculations", id], POLL_TIMEOUT)?;
         let ours =
             listed.calculations.into_iter().find(|calculation| calculation.calculation_id == id);
         ours.ok_or_else(|| Failure::Lost("a reply about another calculation".into()))

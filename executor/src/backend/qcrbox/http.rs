@@ -130,6 +130,10 @@ impl Client {
         self.http.request(method, url).timeout(timeout)
     }
 
+    pub fn get<T: DeserializeOwned>(&self, path: &[&str], timeout: Duration) -> Result<T, Failure> {
+        self.payload(self.request(Method::GET, path, timeout))
+    }
+
     /// The `payload` of a successful reply.
     pub fn payload<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
         let body = self.body(request, "application/json")?;

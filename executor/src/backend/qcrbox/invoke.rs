@@ -202,8 +202,9 @@ impl Stack {
     }
 
     fn list(&self) -> Result<Vec<ListedCalculation>, Trouble> {
-        let listed: Calculations<_> = self
-            .persist("list calculations", PATIENCE, || self.get(&["calculations"], LIST_TIMEOUT))?;
+        let listed: Calculations<_> = self.persist("list calculations", PATIENCE, || {
+            self.client.get(&["calculations"], LIST_TIMEOUT)
+        })?;
         Ok(listed.calculations)
     }
 }

@@ -5,8 +5,6 @@ use super::http::{Client, Failure};
 use super::invoke::Ledger;
 use super::transfer::Holdings;
 use crate::outcome::Trouble;
-use reqwest::Method;
-use serde::de::DeserializeOwned;
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -30,13 +28,7 @@ pub struct Stack {
 
 impl Stack {
     pub fn greet(client: Client) -> Result<Self, String> {
-        let applications = || {
-            client.payload::<Applications>(client.request(
-                Method::GET,
-                &["applications"],
-                SHORT_TIMEOUT,
-            ))
-        };
+        let applications = || client.get::<Applications>(&["applications"], SHORT_TIMEOUT);
         // Containers first: what is listed after them cannot be older than they are.
         let greeting = retry(GREETING_PATIENCE, 1, || instances(&client)).and_then(|instances| {
             Ok((instances, retry(GREETING_PATIENCE, 1, applications)?.applications))
@@ -80,10 +72,6 @@ impl Stack {
         )
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &[&str], timeout: Duration) -> Result<T, Failure> {
-        self.client.payload(self.client.request(Method::GET, path, timeout))
-    }
-
     pub fn is_down(&self) -> Result<(), Trouble> {
         self.down.get().map_or(Ok(()), |cause| Err(Trouble::Unavailable(cause.clone())))
     }
@@ -118,7 +106,7 @@ impl Stack {
         }
         *lock(&self.strikes).entry(doing).or_default() += 1;
         // Not `healthz`, which a proxy serves even when the login has lapsed.
-        let ask = || self.get::<Applications>(&["applications"], Duration::from_secs(3));
+        let ask = || self.client.get::<Applications>(&["applications"], Duration::from_secs(3));
         if retry(Duration::from_millis(300), 1, ask).is_ok() {
             return Trouble::Error(message);
         }
@@ -127,11 +115,7 @@ impl Stack {
 }
 
 fn instances(client: &Client) -> Result<Option<Vec<Instance>>, Failure> {
-    match client.payload::<Instances>(client.request(
-        Method::GET,
-        &["container-instances"],
-        SHORT_TIMEOUT,
-    )) {
+    match client.get::<Instances>(&["container-instances"], SHORT_TIMEOUT) {
         Err(failure) if failure.is_not_found() => Ok(None),
         listed => listed.map(|listed| Some(listed.container_instances)),
     }

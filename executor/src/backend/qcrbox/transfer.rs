@@ -87,7 +87,7 @@ impl Stack {
         completed: &mut Completed,
     ) -> Result<(), Trouble> {
         let listed: Datasets = self.persist("list an output", PATIENCE, || {
-            self.get(&["datasets", dataset], SHORT_TIMEOUT)
+            self.client.get(&["datasets", dataset], SHORT_TIMEOUT)
         })?;
         for DataFile { qcrbox_file_id: id, filename, kind } in
             listed.datasets.into_iter().flat_map(|dataset| dataset.data_files.into_values())
@@ -128,6 +128,7 @@ impl Stack {
             // Deleting what is gone gives 500, as it does after a delete whose reply was lost.
             Err(_)
                 if self
+                    .client
                     .get::<Datasets>(&path, timeout)
                     .is_err_and(|failure| failure.is_not_found()) =>
             {
