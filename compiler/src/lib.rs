@@ -31,8 +31,6 @@ pub struct Options {
     /// Spec files or folders, one of which must describe each application.
     pub specs: Vec<PathBuf>,
     pub configured_specs: Vec<PathBuf>,
-    /// Applications that run on this machine, where the server's limits do not apply.
-    pub local_applications: Vec<String>,
     pub allowed_paths: Vec<PathBuf>,
     pub variables: BTreeMap<String, String>,
     pub sbml: sbml::Selection,

@@ -8,7 +8,7 @@ pub const PLACEHOLDER: &str = "<FILL IN";
 /// One case per command that a suite can drive, or `None` if there is none.
 /// `cif` is the sample's path from the suite's folder.
 pub fn starter_suite(spec: &Spec, cif: &str) -> Option<String> {
-    let cases: Vec<_> = spec.testable().map(|command| case(command, cif)).collect();
+    let cases: Vec<_> = spec.ordinary_commands().map(|command| case(command, cif)).collect();
     let (slug, version) = (quoted(&spec.slug), quoted(&spec.version));
     (!cases.is_empty()).then(|| {
         format!(

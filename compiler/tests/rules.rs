@@ -37,7 +37,6 @@ fn findings(example: Example, text: &str) -> Vec<Finding> {
     let write = |name: &str, content: &str| fs::write(root.join(name), content).unwrap();
     write("sample.cif", "data_sample\n_cell.length_a 10.234(3)\n");
     write("notes.txt", "some notes\n");
-    fs::File::create(root.join("large.hkl")).unwrap().set_len(10_000_001).unwrap();
     let mut options = Options { paths: vec![root.clone()], ..Options::default() };
 
     let case = match example {
@@ -70,7 +69,7 @@ fn findings(example: Example, text: &str) -> Vec<Finding> {
             let commands = pick(Example::SpecCommands, "") + "\n" + COMMANDS;
             write(
                 "config_demo.yaml",
-                &format!("slug: demo\nversion: 2024.10\n{}\n", under("commands", &commands)),
+                &format!("slug: demo\nversion: '2024.10'\n{}\n", under("commands", &commands)),
             );
         }
         Example::SbmlSetting | Example::SbmlTag => {

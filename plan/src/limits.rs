@@ -15,5 +15,3 @@ pub const INTERPOLATED_BYTES: usize = 1 << 20;
 pub const STEPS: usize = 1000;
 /// An input, a reference or an output.
 pub const FILE_BYTES: u64 = 1 << 30;
-/// QCrBox's own limit on a request, which a file shares with a few hundred bytes of framing.
-pub const UPLOAD_BYTES: u64 = 10_000_000;

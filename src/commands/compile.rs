@@ -63,7 +63,6 @@ pub fn options(args: &SourceArgs, config: &Config) -> Options {
         paths: args.paths.clone(),
         specs: args.spec.clone(),
         configured_specs: config.specs(),
-        local_applications: config.local_applications(),
         allowed_paths: args.allow_path.clone(),
         variables: args.var.iter().cloned().collect(),
         sbml: compiler::sbml::Selection {

@@ -168,14 +168,6 @@ impl Config {
             .map(|spec| relative(&self.resolve(spec)))
             .collect()
     }
-
-    pub fn local_applications(&self) -> Vec<String> {
-        self.applications
-            .iter()
-            .filter(|(_, application)| application.backend == Backend::Local)
-            .map(|(slug, _)| slug.clone())
-            .collect()
-    }
 }
 
 /// As short as it can be said from the current folder.

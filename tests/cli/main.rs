@@ -19,6 +19,7 @@ mod real_suites;
 mod reports;
 mod sbml;
 mod server;
+mod specs;
 mod steps;
 mod tools;
 mod verdicts;

@@ -34,7 +34,6 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Content {
     pub digest: Digest,
-    pub size: u64,
     /// Why it is not a usable CIF, whether or not it is meant to be one.
     pub cif_fault: Option<String>,
 }
@@ -97,7 +96,7 @@ impl<'a> Files<'a> {
 
     pub fn inline(&self, bytes: &[u8]) -> Content {
         let cif_fault = cif::Document::parse_nonempty(bytes).err().map(|error| error.to_string());
-        Content { digest: self.store(bytes), size: bytes.len() as u64, cif_fault }
+        Content { digest: self.store(bytes), cif_fault }
     }
 
     pub fn store(&self, bytes: &[u8]) -> Digest {

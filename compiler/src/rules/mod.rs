@@ -37,7 +37,6 @@ pub static RULES: &[&Rule] = &[
     &file::forbidden_path::RULE,
     &file::invalid_cif::RULE,
     &file::invalid_reference::RULE,
-    &file::upload_size::RULE,
     &file::timeout::RULE,
     &file::data_name::RULE,
     &file::key_combination::RULE,

@@ -158,7 +158,7 @@ impl Library {
             let system =
                 System::Application { slug: spec.slug.clone(), version: spec.version.clone() };
             let idle = spec
-                .testable()
+                .ordinary_commands()
                 .map(|command| command.name.clone())
                 .filter(|name| !run.contains(&(system.clone(), name.clone())))
                 .collect();

@@ -115,6 +115,7 @@ mod table {
             "How the value is sent. Without it, the command's own type decides."),
         required("value", Scalar, "The value, a path relative to the suite, a file's content, or a step's output."),
         optional("upload_filename", Name, "The name that the command sees a file under. The default is `<name>.cif`."),
+        DESCRIPTION,
     ]]};
 
     static CHECK: Shape = Shape { noun: "a check", keys: &[&[
@@ -144,6 +145,7 @@ mod table {
                 optional("output", Name, "The output file to test, unless `source` is given."),
             ]]}),
         ]), "What kind of check this is."),
+        DESCRIPTION,
     ]]};
 
     static LOOKUP: Shape = Shape { noun: "a row lookup", keys: &[&[

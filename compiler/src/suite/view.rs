@@ -63,7 +63,6 @@ pub struct Call<'a> {
     /// Each with the place to report it.
     pub misfits: Vec<(Misfit, Span)>,
     pub expects_failure: bool,
-    pub runs_on_server: bool,
 }
 
 pub struct Parameter<'a> {
@@ -139,11 +138,6 @@ impl<'a> Scope<'a> {
             }
             _ => Lookup::Unavailable,
         };
-        let is_local = |slug: &str| {
-            slug == plan::spec::BUILTIN_SLUG
-                || self.context.options.local_applications.iter().any(|local| local == slug)
-        };
-        let runs_on_server = !slug.is_some_and(|slug| is_local(slug.text));
         let mut call = Call {
             node,
             slug,
@@ -153,7 +147,6 @@ impl<'a> Scope<'a> {
             command: None,
             misfits: Vec::new(),
             expects_failure: false,
-            runs_on_server,
         };
         if let (Lookup::Found(spec), Some(name)) = (&call.spec, node.field("command_name")) {
             match spec.command(name.text) {

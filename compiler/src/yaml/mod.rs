@@ -1,9 +1,11 @@
 //! YAML as a tree that keeps every position and spelling. Nothing else knows the parser.
 
 mod parse;
+mod repeats;
 mod syntax;
 
 pub(crate) use parse::parse;
+pub(crate) use repeats::{Repeat, repeats};
 
 use plan::finding::Span;
 use std::borrow::Cow;

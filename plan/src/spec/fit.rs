@@ -1,6 +1,6 @@
 //! Whether a call fits a command. The validator and the executor both ask here.
 
-use super::{Command, Dtype, Implementation, Parameter, Spec};
+use super::{Command, Dtype, Parameter, SessionStep, Spec};
 use crate::model::{Action, Arguments, Literal, Value};
 use crate::text::{nearest, one_of, short, suggestion};
 
@@ -27,21 +27,39 @@ pub enum MisfitKind {
 
 impl Spec {
     pub fn command(&self, name: &str) -> Result<&Command, Misfit> {
-        let names = self.testable().map(|command| command.name.as_str());
+        let ordinary = self.ordinary_commands().map(|command| command.name.as_str());
         let (message, help) = match self.commands.iter().find(|command| command.name == name) {
-            Some(command) if command.implementation != Implementation::Interactive => {
-                return Ok(command);
-            }
+            Some(command) if !command.is_interactive() => return Ok(command),
             Some(_) => (
                 format!("`{name}` is an interactive command, which a suite cannot drive"),
-                format!("test one that runs unattended: {}", one_of(names)),
+                format!("test one that runs unattended: {}", one_of(ordinary)),
             ),
             None => (
                 format!("{} has no command `{}`", self.slug, short(name)),
-                suggestion(name, names, "it has"),
+                suggestion(name, ordinary, "it has"),
             ),
         };
+        let help = help + &self.session_steps_remark();
         Err(Misfit { kind: MisfitKind::Command, argument: None, message, help })
+    }
+
+    /// These are named only together with what they are, since a pass of one says nothing of the
+    /// session itself.
+    fn session_steps_remark(&self) -> String {
+        let explained = |command: &Command| match SessionStep::of(&command.name)? {
+            SessionStep::Prepare => Some(format!("`{}`, which runs before it opens", command.name)),
+            SessionStep::Finalise => {
+                Some(format!("`{}`, which runs after it closes", command.name))
+            }
+            SessionStep::Run => None,
+        };
+        match &self.commands.iter().filter_map(explained).collect::<Vec<_>>()[..] {
+            [] => String::new(),
+            steps => format!(
+                ". Of its interactive session, a suite can test only {}",
+                steps.join(", and ")
+            ),
+        }
     }
 
     /// The command of an action and the arguments to send it: each of its parameters, none untyped.

@@ -26,7 +26,7 @@ pub struct Command {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub enum Implementation {
     Cli {
-        pattern: String,
+        pieces: Vec<pattern::Piece>,
     },
     Python {
         module: String,
@@ -77,6 +77,26 @@ pub struct Output {
     pub converted: bool,
 }
 
+const DTYPES: [(&str, Dtype); 7] = [
+    ("str", Dtype::Str),
+    ("int", Dtype::Int),
+    ("float", Dtype::Float),
+    ("bool", Dtype::Bool),
+    ("QCrBox.cif_data_file", Dtype::Cif),
+    ("QCrBox.data_file", Dtype::File),
+    (Output::MAIN_DTYPE, Dtype::OutputName),
+];
+
+/// Each dtype of an output, with the extension of its default file name.
+const OUTPUT_DTYPES: [(&str, &str); 6] = [
+    (Output::MAIN_DTYPE, "cif"),
+    ("QCrBox.output_text", "txt"),
+    ("QCrBox.output_image", "png"),
+    ("QCrBox.output_html", "html"),
+    ("QCrBox.output_interactive_structure", "cif"),
+    ("QCrBox.output_interactive_graph", "json"),
+];
+
 pub const BUILTIN_SLUG: &str = "builtin";
 
 impl Spec {
@@ -86,18 +106,62 @@ impl Spec {
             name: "read_cif".into(),
             implementation: Implementation::Hidden,
             parameters: vec![Parameter::new("input_cif", "QCrBox.cif_data_file")],
-            outputs: vec![Output::new("output_cif", "QCrBox.output_cif", None)],
+            outputs: vec![Output::new("output_cif", Output::MAIN_DTYPE, None)],
         };
         Spec { slug: BUILTIN_SLUG.into(), version: "1".into(), commands: vec![read_cif] }
     }
 
-    /// The commands that a suite can drive.
-    pub fn testable(&self) -> impl Iterator<Item = &Command> + Clone {
-        self.commands.iter().filter(|command| command.implementation != Implementation::Interactive)
+    /// The commands that a suite should cover: all that are no part of an interactive session.
+    pub fn ordinary_commands(&self) -> impl Iterator<Item = &Command> + Clone {
+        let is_ordinary = |command: &&Command| {
+            !command.is_interactive() && SessionStep::of(&command.name).is_none()
+        };
+        self.commands.iter().filter(is_ordinary)
+    }
+
+    /// Only the latest generation has `outputs`.
+    pub fn is_latest_generation(&self) -> bool {
+        self.commands.iter().any(|command| !command.outputs.is_empty())
+    }
+}
+
+/// A part of an interactive session, which the latest generation registers as a command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SessionStep {
+    Prepare,
+    /// The program's own window or terminal.
+    Run,
+    Finalise,
+}
+
+impl SessionStep {
+    const PREFIX: &str = "__interactive_";
+
+    /// Its key under `interactive_lifecycle`.
+    pub fn key(self) -> &'static str {
+        match self {
+            SessionStep::Prepare => "prepare",
+            SessionStep::Run => "run",
+            SessionStep::Finalise => "finalise",
+        }
+    }
+
+    pub fn command_name(self) -> String {
+        format!("{}{}", Self::PREFIX, self.key())
+    }
+
+    pub fn of(command_name: &str) -> Option<Self> {
+        let key = command_name.strip_prefix(Self::PREFIX)?;
+        [Self::Prepare, Self::Run, Self::Finalise].into_iter().find(|step| step.key() == key)
     }
 }
 
 impl Command {
+    pub fn is_interactive(&self) -> bool {
+        self.implementation == Implementation::Interactive
+            || SessionStep::of(&self.name) == Some(SessionStep::Run)
+    }
+
     /// The name under which either generation declares the output CIF.
     pub fn main_output_name(&self) -> Option<&str> {
         let declared = self.outputs.iter().find(|output| output.main).map(|output| &output.name);
@@ -109,16 +173,8 @@ impl Command {
 
 impl Parameter {
     pub fn new(name: &str, dtype: &str) -> Self {
-        let dtype = match dtype {
-            "str" => Dtype::Str,
-            "int" => Dtype::Int,
-            "float" => Dtype::Float,
-            "bool" => Dtype::Bool,
-            "QCrBox.cif_data_file" => Dtype::Cif,
-            "QCrBox.data_file" => Dtype::File,
-            "QCrBox.output_cif" => Dtype::OutputName,
-            _ => Dtype::Unknown,
-        };
+        let known = DTYPES.iter().find(|(name, _)| *name == dtype);
+        let dtype = known.map_or(Dtype::Unknown, |(_, dtype)| *dtype);
         Parameter {
             name: name.into(),
             dtype,
@@ -130,6 +186,10 @@ impl Parameter {
 }
 
 impl Dtype {
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+        DTYPES.iter().map(|(name, _)| *name)
+    }
+
     /// The `type` that a suite gives a parameter of this dtype.
     pub fn suite_type(self) -> &'static str {
         match self {
@@ -143,19 +203,20 @@ impl Dtype {
 }
 
 impl Output {
+    pub const MAIN_DTYPE: &str = "QCrBox.output_cif";
+
+    pub fn dtypes() -> impl Iterator<Item = &'static str> + Clone {
+        OUTPUT_DTYPES.iter().map(|(name, _)| *name)
+    }
+
     pub fn new(name: &str, dtype: &str, filename: Option<&str>) -> Self {
-        let extension = match dtype.strip_prefix("QCrBox.output_") {
-            Some("cif" | "interactive_structure") => "cif",
-            Some("image") => "png",
-            Some("html") => "html",
-            Some("interactive_graph") => "json",
-            _ => "txt",
-        };
+        let known = OUTPUT_DTYPES.iter().find(|(name, _)| *name == dtype);
+        let extension = known.map_or("txt", |(_, extension)| extension);
         let filename = filename.map_or_else(|| format!("{name}.{extension}"), String::from);
         Output {
             name: name.into(),
             filename,
-            main: dtype == "QCrBox.output_cif",
+            main: dtype == Self::MAIN_DTYPE,
             required: true,
             converted: false,
         }

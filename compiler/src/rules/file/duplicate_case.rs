@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 
 fn check(suite: &Suite, found: &mut Mistakes) {
     let names = suite.cases.iter().filter_map(|case| case.name.as_ref());
-    for (_, again, first) in
+    for Repeat { again, first, .. } in
         repeats(names.map(|(text, span)| Text { text, quoted: true, span: *span }))
     {
         let message = format!("two cases are named \"{again}\"");

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    for (_, again, first) in repeats(call.parameters.iter().filter_map(|parameter| parameter.name))
+    for Repeat { again, first, .. } in
+        repeats(call.parameters.iter().filter_map(|parameter| parameter.name))
     {
         let message = format!("the parameter `{again}` is given twice");
         found.push(RULE.at(again.span, message, "remove or rename one of them").first_at(first));

@@ -23,4 +23,3 @@ pub mod timeout;
 pub mod unknown_step;
 pub mod unused_step;
 pub mod upload_name;
-pub mod upload_size;

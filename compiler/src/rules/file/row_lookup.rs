@@ -44,7 +44,9 @@ fn check(check: &Check, found: &mut Mistakes) {
             .filter_map(|lookup| lookup.field("row_entry_name"))
             .map(|name| (name.text.to_lowercase(), name))
             .collect();
-        for (_, again, first) in repeats(names.iter().map(|(text, name)| Text { text, ..*name })) {
+        for Repeat { again, first, .. } in
+            repeats(names.iter().map(|(text, name)| Text { text, ..*name }))
+        {
             let help = "keep one; all conditions must hold in the same row";
             found.push(
                 RULE.at(again.span, format!("`row_lookup` names `{again}` twice"), help)

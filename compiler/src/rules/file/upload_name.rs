@@ -26,7 +26,7 @@ fn check(call: &Call, found: &mut Mistakes) {
             help,
         ));
     }
-    for (index, again, first) in repeats(uploads().map(|(_, name)| name)) {
+    for Repeat { index, again, first } in repeats(uploads().map(|(_, name)| name)) {
         let name_of =
             |(parameter, _): (&Parameter, Text)| parameter.name.map(|name| name.text.to_owned());
         let earlier = uploads().find(|(_, name)| name.text == again.text);

@@ -13,13 +13,13 @@ timeout_seconds: 60",
 
 fn check(object: &mut Object, found: &mut Mistakes) {
     let repeats = repeats(object.entries.iter().map(Entry::key_text));
-    for (_, again, first) in &repeats {
+    for Repeat { again, first, .. } in &repeats {
         let help = "remove one of them, or start a new list entry with `- `";
         found.push(
             RULE.at(again.span, format!("the key `{again}` is given twice"), help).first_at(*first),
         );
     }
-    let dropped: Vec<_> = repeats.iter().map(|repeat| repeat.0).collect();
+    let dropped: Vec<_> = repeats.iter().map(|repeat| repeat.index).collect();
     let mut indices = 0..;
     object
         .entries

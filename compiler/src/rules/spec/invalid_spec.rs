@@ -3,14 +3,15 @@ use crate::rules::prelude::*;
 pub static RULE: Rule = Rule {
     name: "invalid-spec",
     severity: Severity::Error,
-    reason: "A spec that lacks a key, or names an entry set or a placeholder that it does not \
-        define, cannot run on a server either.",
+    reason: "A container does not start with a spec that lacks a key, repeats a name, has an \
+        optional parameter or a version that is a number, or names a dtype, an entry set or a \
+        placeholder that does not exist.",
     example: Example::SpecCommands,
-    wrong: "- name: notify
+    wrong: "- name: announce
   implemented_as: cli_command
   call_pattern: echo {lable}
   parameters: [{name: label, dtype: str}]",
-    right: "- name: notify
+    right: "- name: announce
   implemented_as: cli_command
   call_pattern: echo {label}
   parameters: [{name: label, dtype: str}]",

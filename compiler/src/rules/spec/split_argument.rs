@@ -15,11 +15,12 @@ input_parameters: [{name: label, value: all_done}]",
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    let Some(Implementation::Cli { pattern }) = call.command.map(|command| &command.implementation)
+    let Some(Implementation::Cli { pieces }) = call.command.map(|command| &command.implementation)
     else {
         return;
     };
-    for (name, quoting) in pattern::placeholders(pattern) {
+    for placeholder in pattern::placeholders(pieces) {
+        let name = placeholder.name();
         let Some(parameter) = call
             .parameters
             .iter()
@@ -30,7 +31,7 @@ fn check(call: &Call, found: &mut Mistakes) {
         let text = parameter
             .upload_name()
             .or(parameter.written.filter(|_| matches!(parameter.value, Some(plan::Value::Str(_)))));
-        if let Some(value) = text.filter(|value| quoting.disturbs(value.text)) {
+        if let Some(value) = text.filter(|value| placeholder.disturbs(value.text)) {
             let message = format!(
                 "a QCrBox server would let the shell split or change `{value}`, the value of `{name}`"
             );

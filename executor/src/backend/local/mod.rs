@@ -66,8 +66,8 @@ pub fn implied_files(application: &LocalApplication) -> Vec<PathBuf> {
     let mut files = vec![application.spec_path.clone()];
     for command in &application.spec.commands {
         match &command.implementation {
-            Implementation::Cli { pattern } => {
-                let words = shell::words(pattern);
+            Implementation::Cli { pieces } => {
+                let words = shell::words(pieces);
                 let paths = words.iter().map(|word| word.strip_prefix("../").unwrap_or(word));
                 files.extend(named_files(paths, folder));
                 let programs = words.iter().filter(|word| !word.contains('/'));
@@ -140,8 +140,8 @@ impl Local {
             .as_mut()
             .map_or(Ok(Vec::new()), |bridge| bridge.convert_inputs(call, deadline))?;
         let (mut completed, returned) = match (&call.command.implementation, &mut bridge) {
-            (Implementation::Cli { pattern }, _) => {
-                (shell::run(pattern, call, &self.launcher, deadline)?, None)
+            (Implementation::Cli { pieces }, _) => {
+                (shell::run(pieces, call, &self.launcher, deadline)?, None)
             }
             (Implementation::Python { module, function }, Some(bridge)) => {
                 bridge.call(module, function, call, deadline)?

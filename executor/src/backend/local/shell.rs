@@ -5,20 +5,21 @@ use crate::outcome::{Completed, Trouble};
 use crate::process::{self, Launcher, platform};
 use crate::settings::CommandLine;
 use crate::stop::Deadline;
-use plan::spec::pattern::{self, Piece, Quoting};
+use plan::spec::pattern::{Piece, Quoting};
 use serde_json::Value as Json;
 
 pub fn run(
-    pattern: &str,
+    pieces: &[Piece],
     call: &Call,
     launcher: &Launcher,
     deadline: Deadline,
 ) -> Result<Completed, Trouble> {
     let (mut assignments, mut line, mut values) = (String::new(), String::new(), Vec::new());
-    for piece in pattern::parse(pattern) {
+    for piece in pieces.iter().cloned() {
         match piece {
             Piece::Text(text) => line += &text,
-            Piece::Placeholder { name, quoting } => {
+            Piece::Placeholder(placeholder) => {
+                let (name, quoting) = (placeholder.field, placeholder.quoting);
                 let value = call.arguments.get(&name).ok_or_else(|| {
                     Trouble::Error(format!("the `call_pattern` uses the unknown name `{name}`"))
                 })?;
@@ -70,7 +71,14 @@ pub fn as_python_prints(value: &Json) -> String {
 }
 
 /// Whatever in a pattern could name a file or a program, apart from the files that it writes to.
-pub fn words(pattern: &str) -> Vec<String> {
+pub fn words(pieces: &[Piece]) -> Vec<String> {
+    let pattern: String = pieces
+        .iter()
+        .map(|piece| match piece {
+            Piece::Text(text) => text,
+            Piece::Placeholder(_) => "{}",
+        })
+        .collect();
     let redirection =
         plan::text::regex(r#">\s*("[^"]*"|'[^']*'|[^\s;&|<>()]+)"#).expect("it is valid");
     let read = String::from_utf8_lossy(&redirection.replace_all(pattern.as_bytes(), &b" "[..]))

@@ -6,7 +6,6 @@ use super::stack::{PATIENCE, SHORT_TIMEOUT, Stack, lock, retry};
 use crate::backend::Job;
 use crate::outcome::{Completed, Trouble};
 use foldhash::HashMap;
-use plan::limits::UPLOAD_BYTES;
 use plan::spec::Command;
 use plan::{Digest, Source};
 use reqwest::Method;
@@ -44,13 +43,10 @@ impl Stack {
         let bytes = job.host.read(source)?;
         let too_large = || {
             Trouble::Error(format!(
-                "`{filename}` has {} bytes, which is too large: QCrBox's upload limit is {UPLOAD_BYTES} bytes a request; use a smaller file or `backend: local`",
+                "`{filename}` has {} bytes, which is over the upload limit of the server or its proxy (HTTP 413); raise that, or use a smaller file or `backend: local`",
                 bytes.len()
             ))
         };
-        if bytes.len() as u64 >= UPLOAD_BYTES {
-            return Err(too_large());
-        }
         let attempt = || {
             let form =
                 Form::new().part("file", Part::bytes(bytes.clone()).file_name(filename.to_owned()));
