@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "cif" => cif(bytes),
     "suite" => suite(bytes),
     "plan" => plan(bytes),
-    "record" => drop(executor::cache::is_record(bytes)),
+    "record" => drop(executor::reuse::is_entry(bytes)),
     "settings" => {
         let parsed = compiler::sbml::settings::parse(&String::from_utf8_lossy(bytes), "settings");
         parsed.err().into_iter().flatten().for_each(|finding| drop(finding.render()));
@@ -54,7 +54,7 @@ fn plan(bytes: &[u8]) {
     std::fs::write(&path, bytes).unwrap();
     let (spool, body) = (Spool::default(), plan::Digest::of(bytes));
     spool.put(body, bytes).unwrap();
-    let decoded: plan::Body = plan::file::codec::decode(bytes).unwrap_or_default();
+    let decoded: plan::Body = plan::format::v2::decode(bytes).unwrap_or_default();
     let systems = decoded.actions.into_iter().map(|action| action.system).collect();
     let suite = plan::Suite {
         path: String::new(),
@@ -66,6 +66,6 @@ fn plan(bytes: &[u8]) {
     for plan in Plan::open(&path).into_iter().chain(Plan::write(vec![suite], spool, None)) {
         let cases = plan::Contents::of(&plan).map(|contents| contents.cases).unwrap_or_default();
         let checks = cases.iter().filter_map(plan::Case::run).flat_map(|run| &run.checks);
-        checks.for_each(|check| drop(executor::describe(&check.assertion)));
+        checks.for_each(|check| drop(executor::check::describe(&check.assertion)));
     }
 }

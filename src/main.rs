@@ -4,7 +4,8 @@
 mod cli;
 mod commands;
 mod config;
-mod output;
+mod console;
+mod outputs;
 
 use clap::{CommandFactory, Parser};
 use cli::{Cli, Command};
@@ -14,13 +15,17 @@ use executor::report::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    executor::process::supervise_if_asked();
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         // A compile that fails on its arguments must not leave an older plan either.
         if let Some(path) = cli::intended_plan().filter(|_| error.use_stderr()) {
-            let _ = commands::compile::remove_plan(&path);
+            let _ = outputs::Outputs::default().with_plan(&path).remove_older(|_| false);
         }
         error.exit()
     });
+    if cli.trace {
+        console::start_tracing();
+    }
     let exit = match cli.command {
         Command::Run(args) => commands::run::run(&args),
         Command::Validate(args) => commands::compile::validate(&args),
@@ -37,8 +42,8 @@ fn main() {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "qcrbox-suite", &mut script);
-            output::data(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
+            console::data(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
         }
     };
-    std::process::exit(exit.unwrap_or_else(|error| output::complain(&error)) as i32);
+    std::process::exit(exit.unwrap_or_else(|error| console::complain(&error)) as i32);
 }

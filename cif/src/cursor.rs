@@ -13,6 +13,7 @@ pub(crate) struct Cursor<'a> {
     lexer: Lexer<'a>,
     level: Level,
     table: &'a Table,
+    checkpoints: &'a [Checkpoint],
     /// Words that are scanned and not yet passed, and the offset that their bits count from.
     run: Run,
     run_offset: usize,
@@ -23,7 +24,15 @@ pub(crate) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(lexer: Lexer<'a>, level: Level, table: &'a Table) -> Self {
         let lexer = Lexer { at: table.start, ..lexer };
-        Cursor { lexer, level, table, run: Run::default(), run_offset: 0, next: 0 }
+        Cursor {
+            lexer,
+            level,
+            table,
+            checkpoints: &table.checkpoints,
+            run: Run::default(),
+            run_offset: 0,
+            next: 0,
+        }
     }
 
     #[inline(always)]
@@ -58,9 +67,30 @@ impl<'a> Cursor<'a> {
         Value::bare(&self.lexer.bytes[offset(starts)..offset(ends)])
     }
 
+    /// Moves to the start of a row, and returns an offset from which it can be read again.
+    #[inline(always)]
+    pub fn offset_of(&mut self, row: usize) -> usize {
+        if row == 0 {
+            self.restart_at(self.table.start);
+        } else if self.next != row * self.table.width {
+            self.read(row - 1, self.table.width - 1);
+        }
+        match self.run.count {
+            0 => self.lexer.at,
+            _ => self.run_offset + self.run.starts.trailing_zeros() as usize,
+        }
+    }
+
+    /// The row at `offset` then counts as row 0.
+    #[inline(always)]
+    pub fn restart_at(&mut self, offset: usize) {
+        (self.lexer.at, self.next, self.run) = (offset, 0, Run::default());
+        self.checkpoints = if offset == self.table.start { &self.table.checkpoints } else { &[] };
+    }
+
     #[cold]
     fn jump_towards(&mut self, target: usize) {
-        let checkpoints = &self.table.checkpoints;
+        let checkpoints = self.checkpoints;
         let before = &checkpoints[..checkpoints.partition_point(|point| point.values <= target)];
         let point =
             before.last().copied().unwrap_or(Checkpoint { offset: self.table.start, values: 0 });

@@ -2,11 +2,12 @@
 
 use crate::cursor::Cursor;
 use crate::lexer::Lexer;
-use crate::name::fold_name;
+use crate::name::{fold_name, item_of};
 use crate::value::Value;
 use fearless_simd::Level;
 use foldhash::HashMap;
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 pub struct Document<'a> {
     pub(crate) blocks: Vec<Block<'a>>,
@@ -27,13 +28,16 @@ impl<'a> Document<'a> {
     }
 }
 
+/// A data block, or a save frame in one.
 pub struct Block<'a> {
     name: &'a [u8],
     lexer: Lexer<'a>,
     level: Level,
     names: Vec<Declared<'a>>,
     by_folded_name: HashMap<Cow<'a, [u8]>, usize>,
+    by_item: OnceLock<Vec<(Vec<u8>, usize)>>,
     pub(crate) tables: Vec<Table>,
+    pub(crate) frames: Vec<Block<'a>>,
 }
 
 struct Declared<'a> {
@@ -45,6 +49,7 @@ struct Declared<'a> {
 /// A loop, or an unlooped item as a loop of one row and one column.
 pub(crate) struct Table {
     pub start: usize,
+    pub end: usize,
     pub width: usize,
     pub rows: usize,
     pub checkpoints: Vec<Checkpoint>,
@@ -65,7 +70,9 @@ impl<'a> Block<'a> {
             level,
             names: Vec::new(),
             by_folded_name: HashMap::default(),
+            by_item: OnceLock::new(),
             tables: Vec::new(),
+            frames: Vec::new(),
         }
     }
 
@@ -82,6 +89,30 @@ impl<'a> Block<'a> {
     pub fn column(&self, name: impl AsRef<[u8]>) -> Option<Column<'_>> {
         let index = self.by_folded_name.get(&*fold_name(name.as_ref()))?;
         Some(Column { block: self, declared: &self.names[*index] })
+    }
+
+    /// The columns that name the same item, in this spelling or another.
+    pub fn spellings_of(&self, name: &[u8]) -> impl Iterator<Item = Column<'_>> + use<'_, 'a> {
+        let by_item = self.by_item.get_or_init(|| {
+            let mut items: Vec<_> =
+                self.names.iter().map(|declared| item_of(declared.name)).zip(0..).collect();
+            items.sort_unstable();
+            items
+        });
+        let wanted = item_of(name);
+        let from = &by_item[by_item.partition_point(|(item, _)| *item < wanted)..];
+        from.iter()
+            .take_while(move |(item, _)| *item == wanted)
+            .map(|(_, index)| Column { block: self, declared: &self.names[*index] })
+    }
+
+    pub fn frames(&self) -> &[Block<'a>] {
+        &self.frames
+    }
+
+    /// Itself, and then its save frames.
+    pub fn with_frames(&self) -> impl Iterator<Item = &Block<'a>> {
+        [self].into_iter().chain(&self.frames)
     }
 
     /// Every data name, in the order of the file.
@@ -123,6 +154,24 @@ impl<'a> Column<'a> {
     /// Whether a row number means the same in both. Unlooped items and one-row loops are one row.
     pub fn shares_rows_with(&self, other: &Column) -> bool {
         self.loop_id() == other.loop_id() || self.rows() == 1 && other.rows() == 1
+    }
+
+    /// Whether their loops have the same names in the same order, and the same bytes as values.
+    pub fn is_loop_written_as(&self, other: &Column) -> bool {
+        let [own, others] = [self, other].map(|column| {
+            let (lexer, table) = (column.block.lexer, column.table());
+            (
+                lexer.version,
+                table.width,
+                table.rows,
+                lexer.bytes[table.start..table.end].trim_ascii_end(),
+            )
+        });
+        own == others
+            && self
+                .loop_columns()
+                .zip(other.loop_columns())
+                .all(|(one, other)| one.name_bytes() == other.name_bytes())
     }
 
     /// The other columns of its loop, and itself.

@@ -32,6 +32,8 @@ pub enum Fault {
     MissingBlank,
     #[error("`{0}` is reserved here; put the value in quotes")]
     Reserved(String),
+    #[error("a `global_` block is STAR, not CIF; remove it, or make it a `data_` block")]
+    GlobalBlock,
     #[error("a list needs `#\\#CIF_2.0` as the first line; text that starts with `[` needs quotes")]
     ListInCif1,
     #[error("expected a `data_` line before this")]

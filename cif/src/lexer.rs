@@ -53,9 +53,7 @@ impl<'a> Lexer<'a> {
                 };
             }
             Some(&quote @ (b'\'' | b'"')) => self.quoted(quote)?,
-            Some(b';') if start == 0 || matches!(self.bytes[start - 1], b'\n' | b'\r') => {
-                self.text_field()?
-            }
+            Some(b';') if self.starts_line(start) => self.text_field()?,
             Some(b'[' | b'{') if self.version == Version::V2 => self.list(depth)?,
             Some(b'[') => return Err(Located(start, Fault::ListInCif1)),
             Some(b'$' | b']') => return Err(self.reserved(start, 1)),
@@ -83,6 +81,8 @@ impl<'a> Lexer<'a> {
         };
         if word.eq_ignore_ascii_case(b"loop_") {
             Ok(Token::Loop)
+        } else if word.eq_ignore_ascii_case(b"global_") && self.starts_line(start) {
+            Err(Located(start, Fault::GlobalBlock))
         } else if word.is_empty()
             || word.eq_ignore_ascii_case(b"global_")
             || word.eq_ignore_ascii_case(b"stop_")
@@ -142,7 +142,7 @@ impl<'a> Lexer<'a> {
                     self.at += 1;
                     return Ok(self.value(Kind::List, &self.bytes[start..self.at]));
                 }
-                Some(_) if is_table => self.table_key()?,
+                Some(_) if is_table => _ = self.table_key()?,
                 _ => {}
             }
             if !matches!(self.unseparated_token(depth + 1)?, Token::Value(_)) {
@@ -154,20 +154,20 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn table_key(&mut self) -> Result<(), Located> {
+    pub fn table_key(&mut self) -> Result<Value<'a>, Located> {
         let start = self.at;
         if let quote @ (b'\'' | b'"') = self.bytes[start] {
-            self.quoted(quote)?;
+            let key = self.quoted(quote)?;
             if self.bytes.get(self.at) == Some(&b':') {
                 self.at += 1;
                 self.skip_blanks();
-                return Ok(());
+                return Ok(key);
             }
         }
         Err(Located(start, Fault::BadTableKey))
     }
 
-    fn skip_blanks(&mut self) {
+    pub fn skip_blanks(&mut self) {
         loop {
             self.take_while(|byte| byte <= b' ');
             if self.bytes.get(self.at) != Some(&b'#') {
@@ -187,6 +187,10 @@ impl<'a> Lexer<'a> {
         let length = rest.iter().position(|&byte| !keep(byte)).unwrap_or(rest.len());
         self.at += length;
         &rest[..length]
+    }
+
+    fn starts_line(&self, at: usize) -> bool {
+        at == 0 || matches!(self.bytes[at - 1], b'\n' | b'\r')
     }
 
     fn blank_at(&self, at: usize) -> bool {

@@ -58,6 +58,20 @@ impl<'a> Number<'a> {
         self.scaled(self.uncertainty)
     }
 
+    pub fn has_uncertainty(&self) -> bool {
+        !self.uncertainty.is_empty()
+    }
+
+    /// Whether it has no decimals, exponent or uncertainty.
+    pub fn is_plain_integer(&self) -> bool {
+        self.fraction.is_empty() && self.exponent == 0 && !self.has_uncertainty()
+    }
+
+    /// So many units of its last digit.
+    pub fn units(&self, count: u32) -> Option<BigDecimal> {
+        self.scaled(count.to_string().as_bytes())
+    }
+
     /// Whether arithmetic can be done on it.
     pub fn is_within_limits(&self) -> bool {
         let digits = self.uncertainty.len().max(self.whole.len() + self.fraction.len());

@@ -59,7 +59,7 @@ struct Parser<'a> {
     lexer: Lexer<'a>,
     level: Level,
     blocks: Vec<Block<'a>>,
-    /// An open save frame and its offset. Frames are checked and then dropped.
+    /// An open save frame and its offset.
     frame: Option<(usize, Block<'a>)>,
     /// Block names (under 0) and frame names (under their block's number, from 1).
     headings: HashSet<(usize, Cow<'a, [u8]>)>,
@@ -86,7 +86,10 @@ impl<'a> Parser<'a> {
                 Token::Frame(name) if name.is_empty() == self.frame.is_none() => {
                     return Err(Located(at, Fault::UnbalancedFrame));
                 }
-                Token::Frame([]) => self.frame = None,
+                Token::Frame([]) => {
+                    let closed = self.frame.take().map(|(_, frame)| frame);
+                    self.container().frames.extend(closed);
+                }
                 Token::Frame(name) => {
                     self.frame = Some((at, self.open(at, self.blocks.len(), name)?))
                 }
@@ -128,7 +131,14 @@ impl<'a> Parser<'a> {
         let (start, Token::Value(_)) = self.lexer.token()? else {
             return Err(Located(at, Fault::MissingValue(lossy(name))));
         };
-        self.container().tables.push(Table { start, width: 1, rows: 1, checkpoints: Vec::new() });
+        let end = self.lexer.at;
+        self.container().tables.push(Table {
+            start,
+            end,
+            width: 1,
+            rows: 1,
+            checkpoints: Vec::new(),
+        });
         Ok(())
     }
 
@@ -167,7 +177,13 @@ impl<'a> Parser<'a> {
         if values % width != 0 {
             return Err(Located(keyword, Fault::LoopCount { names: width, values }));
         }
-        self.container().tables.push(Table { start, width, rows: values / width, checkpoints });
+        self.container().tables.push(Table {
+            start,
+            end: next.0,
+            width,
+            rows: values / width,
+            checkpoints,
+        });
         Ok(next)
     }
 }

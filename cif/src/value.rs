@@ -34,6 +34,26 @@ impl<'a> Value<'a> {
         self.kind == Kind::Bare && matches!(self.raw, b"?" | b".")
     }
 
+    pub fn is_table(&self) -> bool {
+        self.kind == Kind::List && self.raw.starts_with(b"{")
+    }
+
+    /// Whether both are the same bytes with the same meaning.
+    #[inline]
+    pub fn is_written_as(&self, other: &Value) -> bool {
+        (self.kind, self.may_be_prefixed, self.raw)
+            == (other.kind, other.may_be_prefixed, other.raw)
+    }
+
+    /// Its text, less the line end that opens a text field.
+    pub fn content(&self) -> Cow<'a, [u8]> {
+        match self.text() {
+            text if self.kind != Kind::TextField || !text.starts_with(b"\n") => text,
+            Cow::Borrowed(text) => text[1..].into(),
+            Cow::Owned(text) => text[1..].to_vec().into(),
+        }
+    }
+
     /// A quoted number is text, as the standard has it.
     pub fn number(&self) -> Option<Number<'a>> {
         if self.kind == Kind::Bare { Number::parse(self.raw) } else { None }

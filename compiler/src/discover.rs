@@ -10,6 +10,8 @@ use walkdir::WalkDir;
 
 const USUAL_FOLDERS: [&str; 3] = ["qcrbox_tests", "services/applications", "suites"];
 
+pub const CONFIGURATION_NAMES: [&str; 2] = ["qcrbox-suite.yaml", "qcrbox-suite.yml"];
+
 pub struct Source {
     /// A path that opens it from the current folder. Findings show this.
     pub path: PathBuf,
@@ -24,6 +26,7 @@ pub struct Source {
 pub struct Found {
     pub yaml: Vec<Source>,
     pub sbml: Vec<Source>,
+    pub configurations: BTreeSet<PathBuf>,
     pub watched: Vec<FileGlob>,
     /// The paths, for a message.
     pub searched: String,
@@ -85,7 +88,23 @@ pub fn discover(given: &[PathBuf]) -> io::Result<Found> {
             found.yaml.extend(source(&file, false));
         }
     }
+    let folders = found
+        .yaml
+        .iter()
+        .map(|file| folder_of(&file.path))
+        .chain(found.sbml.iter().map(|cases| &*cases.path));
+    let folders: BTreeSet<_> = folders.map(|folder| here.join(folder)).collect();
+    found.configurations =
+        folders.iter().filter_map(|folder| nearest_configuration(folder)).collect();
     Ok(found)
+}
+
+/// The real path of the one that a run from this folder would use.
+fn nearest_configuration(folder: &Path) -> Option<PathBuf> {
+    folder
+        .ancestors()
+        .flat_map(|folder| CONFIGURATION_NAMES.map(|name| folder.join(name)))
+        .find_map(|path| path.canonicalize().ok())
 }
 
 /// An absolute path. A linked file keeps its own place, since its inputs are relative to that.

@@ -1,8 +1,14 @@
 //! Turns suite YAML and SBML case folders into findings and a plan.
 
+mod ast;
+mod budget;
+mod checks;
 mod discover;
 mod files;
+mod format;
+mod lower;
 mod mistake;
+mod parse;
 pub mod rules;
 pub mod sbml;
 mod schema;
@@ -11,11 +17,12 @@ mod starter;
 mod suite;
 pub mod yaml;
 
+pub use discover::CONFIGURATION_NAMES;
 pub use schema::schema;
 pub use starter::starter_suite;
 
 use files::Files;
-use plan::file::{Spool, codec};
+use plan::file::Spool;
 use plan::finding::{Finding, Severity};
 use plan::glob::FileGlob;
 use plan::{Body, Suite, System};
@@ -45,6 +52,8 @@ pub struct Compiled {
     pub references: Vec<Reference>,
     /// The real path of every file that went into the plan as anything but a reference.
     pub inputs: BTreeSet<PathBuf>,
+    /// The real paths of the configurations that lie among the suites or above them.
+    pub configurations: BTreeSet<PathBuf>,
     /// Whatever could change the result if it were saved.
     pub watched: Vec<FileGlob>,
     /// Each application with a spec, and its commands that no case runs.
@@ -77,6 +86,7 @@ struct Context<'a> {
     options: &'a Options,
     files: Files<'a>,
     specs: spec::Library,
+    budget: budget::Budget,
 }
 
 /// Mistakes in the sources are findings. An error is about the command line or the machine.
@@ -84,7 +94,8 @@ struct Context<'a> {
 pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled> {
     let found = discover::discover(&options.paths)?;
     let specs = spec::Library::load(options, &found.yaml)?;
-    let context = Context { options, files: Files::new(options, spool)?, specs };
+    let context =
+        Context { options, files: Files::new(options, spool)?, specs, budget: Default::default() };
     let mut units: Vec<Unit> =
         found.yaml.par_iter().with_max_len(1).map(|file| suite::compile(file, &context)).collect();
     units.extend(sbml::compile(&found.sbml, &context)?);
@@ -94,6 +105,7 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
         suites: Vec::new(),
         references: Vec::new(),
         inputs: found.yaml.iter().map(|file| file.real.clone()).collect(),
+        configurations: found.configurations,
         watched: found.watched,
         uncovered: Vec::new(),
         unchecked: BTreeSet::new(),
@@ -133,6 +145,12 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
 }
 
 impl Compiled {
+    /// Whether a suite names the file at this real path, or is that file.
+    pub fn reads(&self, real: &std::path::Path) -> bool {
+        self.inputs.contains(real)
+            || self.references.iter().any(|reference| reference.real_path == real)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
@@ -151,7 +169,7 @@ impl Context<'_> {
             path: path.into(),
             case_names,
             systems: systems.into_iter().cloned().collect(),
-            body: self.files.store(&codec::encode(body)),
+            body: self.files.store(&plan::format::v2::encode(body)),
             source: source.map(|text| self.files.store(text.as_bytes())),
         }
     }

@@ -80,7 +80,7 @@ pub fn locate(mut mistakes: Mistakes, file: &str, text: &str) -> Vec<Finding> {
         let excerpt = source.excerpt(mistake.span, Span::default());
         let mut message = mistake.message.clone();
         if let Some(case) = &mistake.case {
-            message += &format!(" (case \"{}\")", short(case));
+            message += &format!(" (case \"{case}\")");
         }
         let mut help = mistake.help.clone();
         let related =
@@ -114,4 +114,10 @@ pub fn locate(mut mistakes: Mistakes, file: &str, text: &str) -> Vec<Finding> {
         findings[last].message += &format!(", and {} more like it here", total - SHOWN_PER_PLACE);
     }
     findings
+}
+
+pub fn name_case(mistakes: &mut Mistakes, name: Option<&str>) {
+    for mistake in mistakes {
+        mistake.case = name.map(|name| short(name).into_owned());
+    }
 }

@@ -1,11 +1,14 @@
 //! The JSON Schema of a suite, made from the table that the validator reads.
 
-use crate::suite::format::{EXTENSION_PREFIX, Key, Kind, SUITE, Shape};
+use crate::format::keys::EXTENSION_PREFIX;
+use crate::format::{Key, Kind, Shape};
+use crate::parse::grammar::SUITE;
 use serde_json::{Map, Value, json};
 
 const EXPRESSION: &str = r"\$\{\{.*\}\}";
 /// YAML 1.1 readers take `1e-3` for text.
 const DECIMAL: &str = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$";
+const MEASUREMENT: &str = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\(\d+\)$";
 
 pub fn schema() -> String {
     let mut schema = object(&SUITE, &[]);
@@ -57,6 +60,7 @@ fn value(kind: &Kind) -> Value {
         Kind::Number | Kind::Bound => {
             json!({"anyOf": [{"type": "number"}, text(DECIMAL), text(EXPRESSION)]})
         }
+        Kind::Measurement => json!({"anyOf": [value(&Kind::Number), text(MEASUREMENT)]}),
         Kind::Word(_) | Kind::Choice(_) => {
             json!({"anyOf": [{"enum": kind.words().collect::<Vec<_>>()}, text(EXPRESSION)]})
         }

@@ -1,28 +1,28 @@
-//! Executes a plan: scheduling, backends, the cache, checks and reports.
+//! Executes a plan. Each module may use only those that are declared above it.
 
-mod backend;
-pub mod cache;
-mod check;
-mod identity;
-mod outcome;
-mod process;
-pub mod report;
+/// How a command ended, what it left, and the verdicts on it.
+pub mod outcome;
+
+/// Starting and ending programs.
+pub mod process;
+
+/// An outcome and a check give a verdict.
+pub mod check;
+
+/// An action gives an outcome, and the build that made it.
+pub mod backend;
+
+/// Build identities, keys, the cache, and why something ran.
+pub mod reuse;
+
+/// A pure state machine over ids.
 mod schedule;
-mod settings;
-mod stop;
 
-pub use backend::fingerprinted_files;
-pub use check::{describe, pick_blocks, pick_rows};
-pub use schedule::{Execution, Shard, execute};
-pub use settings::*;
-pub use stop::{abort, interrupt, is_interrupted};
+/// The threads and channels that carry out what the scheduler decides.
+mod runtime;
 
-/// Why nothing could be executed. Trouble with one case is that case's result instead.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Plan(#[from] plan::file::PlanError),
-    /// Bad usage or configuration, with the fix.
-    #[error("{0}")]
-    Setup(String),
-}
+/// Views of the results.
+pub mod report;
+
+/// Select, connect, schedule, report.
+pub mod run;

@@ -2,8 +2,8 @@
 
 use crate::file::{Plan, PlanError};
 use crate::model::{Action, Body, Case, Digest, Source};
-use foldhash::HashMap;
-use petgraph::Direction::{Incoming, Outgoing};
+use foldhash::{HashMap, HashSet};
+use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// An action's place in its graph. Every action comes after those that it needs.
@@ -41,14 +41,15 @@ impl ActionGraph {
                 self.graph.update_edge(need, node, ());
             }
         }
+        let mut listed = HashSet::default();
         for run in body.cases.iter().filter_map(|case| case.run()) {
-            let mut listed = Vec::new();
+            listed.clear();
             for (_, call) in run.calls() {
                 let action = self.by_digest.get(&call.action).ok_or_else(dangling)?.index();
                 if !self.needs(action).all(|need| listed.contains(&need)) {
                     return Err(dangling());
                 }
-                listed.push(action);
+                listed.insert(action);
             }
         }
         Ok(())
@@ -74,10 +75,6 @@ impl ActionGraph {
     /// The actions whose outputs this one takes.
     pub fn needs(&self, index: ActionIndex) -> impl Iterator<Item = ActionIndex> {
         self.graph.neighbors_directed(NodeIndex::new(index), Incoming).map(NodeIndex::index)
-    }
-
-    pub fn dependents(&self, index: ActionIndex) -> impl Iterator<Item = ActionIndex> {
-        self.graph.neighbors_directed(NodeIndex::new(index), Outgoing).map(NodeIndex::index)
     }
 }
 

@@ -4,12 +4,14 @@
 pub mod disk;
 pub mod file;
 pub mod finding;
+pub mod format;
 pub mod glob;
 mod graph;
 pub mod limits;
 mod model;
 mod recipe;
 pub mod spec;
+pub mod sync;
 pub mod text;
 
 pub use graph::{ActionGraph, ActionIndex, Contents};

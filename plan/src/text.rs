@@ -30,7 +30,11 @@ pub fn printable_lines(text: &str) -> String {
 
 /// A user's text, cut to a length that suits a message.
 pub fn short(text: &str) -> Cow<'_, str> {
-    match text.char_indices().nth(120) {
+    cut(text, 120)
+}
+
+pub fn cut(text: &str, characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
     }
@@ -69,7 +73,7 @@ pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T
     let mut best = None;
     for candidate in candidates {
         let squeezed = squeeze(candidate.as_ref());
-        if squeezed.len().abs_diff(word.len()) <= allowed {
+        if squeezed.len().abs_diff(word.len()) <= allowed && !are_opposites(&word, &squeezed) {
             match strsim::osa_distance(&word, &squeezed) {
                 0 => return Some(candidate),
                 distance if distance <= allowed => {
@@ -80,6 +84,30 @@ pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T
         }
     }
     best
+}
+
+/// Whether one reads as the other with a "not", or as the other end of a range.
+fn are_opposites(one: &str, other: &str) -> bool {
+    let negates = |word: &str, plain: &str| {
+        let mut rests = ["not", "non", "no", "un", "dis", "!"]
+            .iter()
+            .filter_map(|not| word.strip_prefix(not))
+            .chain(word.strip_suffix("not"));
+        let is_negated = ["no", "un", "dis"].iter().any(|not| plain.starts_with(not));
+        !is_negated
+            && rests
+                .any(|rest| strsim::osa_distance(rest, plain) < strsim::osa_distance(word, plain))
+    };
+    let swaps = |[low, high]: [&str; 2]| {
+        let side = |word: &str| (word.contains(low), word.contains(high));
+        matches!(
+            [side(one), side(other)],
+            [(true, false), (false, true)] | [(false, true), (true, false)]
+        )
+    };
+    negates(one, other)
+        || negates(other, one)
+        || [["min", "max"], ["least", "most"], ["include", "exclude"]].into_iter().any(swaps)
 }
 
 /// "did you mean `x`?", or else all the choices after `lead`.
@@ -108,4 +136,37 @@ pub fn regex(pattern: &str) -> Option<regex::bytes::Regex> {
             .or_insert_with(|| regex::bytes::Regex::new(pattern).ok())
             .clone()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suggestion_mends_a_slip_and_never_inverts_the_meaning() {
+        let words = [
+            "contain",
+            "match",
+            "non-match",
+            "successful",
+            "max_value",
+            "at_most",
+            "allow_unknown",
+        ];
+        for (slip, meant) in
+            [("contains", "contain"), ("not-match", "non-match"), ("mx_value", "max_value")]
+        {
+            assert_eq!(nearest(slip, words), Some(meant));
+        }
+        for opposite in [
+            "not_contain",
+            "contain_not",
+            "!contain",
+            "unsuccessful",
+            "min_value",
+            "disallow_unknown",
+        ] {
+            assert_eq!(nearest(opposite, words), None, "{opposite}");
+        }
+    }
 }

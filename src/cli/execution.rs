@@ -1,7 +1,7 @@
 //! The options of the execute side.
 
 use clap::Args;
-use executor::Shard;
+use executor::report::Shard;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -41,7 +41,7 @@ pub struct ExecutionArgs {
     #[arg(long, help_heading = RUNNING)]
     pub dry_run: bool,
 
-    /// Where results are kept [default: build/cache]
+    /// Where results are kept [default: build/cache beside the configuration]
     #[arg(long, value_name = "DIR", help_heading = CACHE)]
     pub cache_dir: Option<PathBuf>,
     /// Neither reuse nor keep results

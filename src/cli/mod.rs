@@ -28,6 +28,9 @@ Exit codes: 0 all passed, 1 a check failed, 2 bad usage or input, 3 some case co
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Log requests and decisions to standard error, without secrets
+    #[arg(long, global = true, display_order = 900)]
+    pub trace: bool,
 }
 
 #[derive(Subcommand)]
@@ -101,6 +104,9 @@ pub struct ExecuteArgs {
     /// The plan that `compile` wrote
     #[arg(default_value = DEFAULT_PLAN)]
     pub plan: PathBuf,
+    /// Treat a failed CIF conversion as an error
+    #[arg(long)]
+    pub deny_warnings: bool,
     #[command(flatten)]
     pub config: ConfigArg,
     #[command(flatten)]
@@ -140,7 +146,7 @@ pub struct ConfigArg {
     pub path: Option<PathBuf>,
 }
 
-/// Where a `compile` or `run` was to write its plan, for a command line that does not parse.
+/// Where a `compile` was to write its plan, for a command line that does not parse.
 pub fn intended_plan() -> Option<PathBuf> {
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
@@ -150,8 +156,11 @@ pub fn intended_plan() -> Option<PathBuf> {
             joined => joined.map(|path| path.trim_start_matches('=')),
         }
     });
-    matches!(words.first()?.as_str(), "compile" | "run")
-        .then(|| given.unwrap_or(DEFAULT_PLAN).into())
+    // A plan that is named without `-o` was meant as an input.
+    let names_a_plan = words
+        .iter()
+        .any(|word| Some(word.as_str()) != given && plan::file::Plan::is_at(word.as_ref()));
+    (words.first()? == "compile" && !names_a_plan).then(|| given.unwrap_or(DEFAULT_PLAN).into())
 }
 
 /// `NAME=VALUE`.

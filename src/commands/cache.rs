@@ -2,12 +2,12 @@
 
 use crate::cli::ConfigArg;
 use crate::config::Config;
-use crate::output;
+use crate::console;
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
-use executor::cache::{self, Usage};
 use executor::report::Exit;
+use executor::reuse::cache::{self, Usage};
 use plan::text::count;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,7 +20,7 @@ pub struct CacheArgs {
 
 #[derive(Args)]
 struct Location {
-    /// Where results are kept [default: build/cache]
+    /// Where results are kept [default: build/cache beside the configuration]
     #[arg(long, value_name = "DIR")]
     cache_dir: Option<PathBuf>,
     #[command(flatten)]
@@ -59,7 +59,7 @@ pub fn cache(args: &CacheArgs) -> Result<Exit> {
             ByteSize(usage.bytes)
         )
     };
-    output::data(&match args.action {
+    console::data(&match args.action {
         CacheAction::Info(_) => {
             format!("{}: {} of at most {limit}\n", folder.display(), tally(cache::usage(&folder)))
         }

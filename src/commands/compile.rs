@@ -2,7 +2,8 @@
 
 use crate::cli::{CompileArgs, Format, SourceArgs};
 use crate::config::Config;
-use crate::output;
+use crate::console;
+use crate::outputs::{Outputs, among};
 use anyhow::{Context, Result, ensure};
 use compiler::{Compiled, Options};
 use executor::report::Exit;
@@ -11,15 +12,17 @@ use plan::finding::{Finding, Severity};
 use plan::text::{count, printable};
 use rayon::prelude::*;
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn validate(args: &SourceArgs) -> Result<Exit> {
-    let compiled = compiler::compile(&options(args, &Config::load(&args.config)?), None)?;
+    let config = Config::load(&args.config)?;
+    let compiled = compiler::compile(&options(args, &config), None)?;
+    warn_of_unused_configuration(&config, args, &compiled);
     if !report(&compiled, args)? {
         return Ok(Exit::BadInput);
     }
     if args.format == Format::Text {
-        output::styled(&format!(
+        console::styled(&format!(
             "{}{}: no errors{}\n",
             unchecked(&compiled),
             contents(&compiled.suites),
@@ -30,12 +33,14 @@ pub fn validate(args: &SourceArgs) -> Result<Exit> {
 }
 
 pub fn compile(args: &CompileArgs) -> Result<Exit> {
-    remove_plan(&args.output)?;
-    let options = options(&args.sources, &Config::load(&args.sources.config)?);
-    let (compiled, plan) = build(&options, &args.sources, Some(&args.output))?;
+    let outputs = Outputs::default().with_plan(&args.output);
+    let (config, compiled, spool) =
+        compile_for(&outputs, &args.sources, args.sources.paths.clone(), false)?;
+    warn_of_unused_configuration(&config, &args.sources, &compiled);
+    let (compiled, plan) = write_plan(compiled, spool, &args.sources, Some(&args.output))?;
     let Some(plan) = plan else { return Ok(Exit::BadInput) };
     if args.sources.format == Format::Text {
-        output::styled(&format!(
+        console::styled(&format!(
             "{}compiled {} into {}{}\n",
             unchecked(&compiled),
             contents(plan.suites()),
@@ -46,18 +51,44 @@ pub fn compile(args: &CompileArgs) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-/// Done before anything that can fail, so that `execute` never finds an older plan.
-pub fn remove_plan(path: &Path) -> Result<()> {
-    ensure!(
-        path.is_file() || !path.exists(),
-        "{} is not a regular file; give -o the name of the plan to write",
-        path.display()
-    );
-    super::reports::refuse_source(path)?;
-    Plan::remove(path).with_context(|| format!("cannot remove the older plan {}", path.display()))
+fn warn_of_unused_configuration(config: &Config, args: &SourceArgs, compiled: &Compiled) {
+    if let Some(complaint) = config.passed_over(&args.config, &compiled.configurations) {
+        console::remark(&printable(&format!("warning: {complaint}")));
+    }
 }
 
-pub fn options(args: &SourceArgs, config: &Config) -> Options {
+/// Compiles, and whether or not that works, leaves no older output in the place of a new one.
+pub fn compile_for(
+    outputs: &Outputs,
+    args: &SourceArgs,
+    paths: Vec<PathBuf>,
+    updating_references: bool,
+) -> Result<(Config, Compiled, Spool)> {
+    for path in &paths {
+        ensure!(
+            !Plan::is_at(path),
+            "{} is a plan, not a suite; use `qcrbox-suite execute`",
+            path.display()
+        );
+    }
+    outputs.refuse_inputs(among(&paths))?;
+    outputs.check()?;
+    outputs.remove_usual_plan()?;
+    let spool = Spool::default();
+    let result = Config::load(&args.config).and_then(|config| {
+        let compiled = compiler::compile(
+            &Options { paths, updating_references, ..options(args, &config) },
+            Some(&spool),
+        )?;
+        Ok((config, compiled))
+    });
+    let is_input = |real: &Path| result.as_ref().is_ok_and(|(_, compiled)| compiled.reads(real));
+    outputs.remove_older(is_input)?;
+    outputs.refuse_inputs(is_input)?;
+    result.map(|(config, compiled)| (config, compiled, spool))
+}
+
+fn options(args: &SourceArgs, config: &Config) -> Options {
     let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
     Options {
         paths: args.paths.clone(),
@@ -76,21 +107,16 @@ pub fn options(args: &SourceArgs, config: &Config) -> Options {
 }
 
 /// Prints the findings, and writes the plan unless they forbid it.
-pub fn build(
-    options: &Options,
+pub fn write_plan(
+    mut compiled: Compiled,
+    spool: Spool,
     args: &SourceArgs,
     path: Option<&Path>,
 ) -> Result<(Compiled, Option<Plan>)> {
-    let spool = Spool::default();
-    let mut compiled = compiler::compile(options, Some(&spool))?;
     if !report(&compiled, args)? {
         return Ok((compiled, None));
     }
     let shown = path.map_or("the plan".into(), |path| path.display().to_string());
-    let is_source = path
-        .and_then(|path| path.canonicalize().ok())
-        .is_some_and(|real| compiled.inputs.contains(&real));
-    ensure!(!is_source, "{shown} is one of the sources; give -o another name");
     let plan = Plan::write(std::mem::take(&mut compiled.suites), spool, path)
         .with_context(|| format!("cannot write {shown}"))?;
     Ok((compiled, Some(plan)))
@@ -118,21 +144,21 @@ fn report(compiled: &Compiled, args: &SourceArgs) -> Result<bool> {
                     findings[0].rule
                 );
             }
-            output::styled(&text)?;
+            console::styled(&text)?;
         }
-        Format::Github => output::data(
+        Format::Github => console::data(
             &findings.iter().map(Finding::annotation).map(|line| line + "\n").collect::<String>(),
         )?,
         Format::Sarif => {
             let rules = compiler::rules::RULES.iter().map(|rule| (rule.name, rule.reason));
-            output::data(&format!("{:#}\n", plan::finding::sarif(findings, rules)))?;
+            console::data(&format!("{:#}\n", plan::finding::sarif(findings, rules)))?;
         }
         Format::Json => {
             let mut document = json!({"findings": findings});
             if let Some(uncovered) = uncovered {
                 document["uncovered"] = uncovered.iter().map(|(system, commands)| json!({"application": system.to_string(), "commands": commands})).collect();
             }
-            output::data(&format!("{document:#}\n"))?;
+            console::data(&format!("{document:#}\n"))?;
         }
     }
     Ok(is_accepted)

@@ -1,7 +1,7 @@
 //! `diff`.
 
 use super::inspect::open_whole;
-use crate::output;
+use crate::console;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use executor::report::Exit;
@@ -68,7 +68,7 @@ pub fn diff(args: &DiffArgs) -> Result<Exit> {
         reasons: Vec::new(),
     }));
 
-    output::data(&match args.format {
+    console::data(&match args.format {
         Format::Json => {
             format!("{:#}\n", serde_json::json!({"changes": changes, "unchanged": unchanged}))
         }
@@ -123,7 +123,7 @@ fn compare((old, old_case): Side, (new, new_case): Side) -> Option<(&'static str
             .collect()
     };
     let describe = |assertions: Vec<Assertion>| {
-        assertions.iter().map(executor::describe).collect::<BTreeSet<_>>()
+        assertions.iter().map(executor::check::describe).collect::<BTreeSet<_>>()
     };
     let (added, removed) = (describe(only_in(run, earlier)), describe(only_in(earlier, run)));
     for check in added.union(&removed) {

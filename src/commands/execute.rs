@@ -2,19 +2,26 @@
 
 use crate::cli::{ExecuteArgs, ExecutionArgs};
 use crate::config::Config;
-use crate::output;
+use crate::console;
+use crate::outputs::{Outputs, among};
 use anyhow::{Context, Result, ensure};
+use executor::outcome::Event;
 use executor::report::terminal::Terminal;
-use executor::report::{self, Event, Exit, Report};
-use executor::{Execution, Settings};
+use executor::report::{self, Exit, Report};
+use executor::run::{Execution, Settings};
 use plan::file::Plan;
 use plan::text::count;
 use std::sync::Arc;
 
 pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
-    super::reports::prepare_run(&args.execution)?;
+    let (outputs, is_input) =
+        (Outputs::of_execution(&args.execution), among(std::slice::from_ref(&args.plan)));
+    outputs.check()?;
+    outputs.remove_older(&is_input)?;
+    outputs.refuse_inputs(is_input)?;
     let plan = Arc::new(open_plan(&args.plan)?);
-    let settings = Config::load(&args.config)?.settings(&args.execution, &plan)?;
+    let mut settings = Config::load(&args.config)?.settings(&args.execution, &plan)?;
+    settings.options.deny_warnings = args.deny_warnings;
     catch_signals()?;
     execute_plan(
         &plan,
@@ -38,16 +45,12 @@ pub fn open_plan(path: &std::path::Path) -> Result<Plan> {
     Plan::open(path).with_context(|| path.display().to_string())
 }
 
-/// The first Ctrl-C or SIGTERM stops and cleans up. The second exits at once.
+/// The first signal stops and cleans up. The second exits at once, and our commands end with us.
 pub fn catch_signals() -> Result<()> {
-    let handler = || {
-        if executor::interrupt() {
-            executor::abort();
-            std::process::exit(Exit::Interrupted as i32);
-        }
-        output::remark("\nStopping and cleaning up. Interrupt again to exit at once.");
-    };
-    ctrlc::set_handler(handler).context("cannot catch signals")
+    let on_first =
+        || console::remark("\nStopping and cleaning up. Interrupt again to exit at once.");
+    let on_second = || std::process::exit(Exit::Interrupted as i32);
+    executor::process::catch_signals(on_first, on_second).context("cannot catch signals")
 }
 
 pub fn execute_plan(
@@ -57,13 +60,15 @@ pub fn execute_plan(
     mut terminal: Terminal,
 ) -> Result<Exit> {
     let mut execution = match args.repeat {
-        None => executor::execute(plan, settings, &mut |event| terminal.observe(event))?,
+        None => executor::run::execute(plan, settings, &mut |event| terminal.observe(event))?,
         Some(times) => repeat(plan, settings, times.get(), &mut terminal)?,
     };
     if args.dry_run {
         terminal.finish_dry_run(&execution.report);
         let summary = execution.report.summary;
-        return Ok(if summary.error + summary.blocked > 0 {
+        return Ok(if summary.failed > 0 {
+            Exit::CheckFailed
+        } else if summary.error + summary.blocked > 0 {
             Exit::NotAllRan
         } else {
             Exit::Passed
@@ -72,14 +77,14 @@ pub fn execute_plan(
     // One file that cannot be written does not cost the others.
     let saved = save_outputs(&mut execution, args);
     let exit = super::reports::finish(&execution.report, &args.reports, terminal);
-    if !executor::is_interrupted() && args.repeat.is_none() {
+    if !executor::process::is_interrupted() && args.repeat.is_none() {
         // Freeing ten thousand cases takes longer than answering them from the cache.
         std::thread::spawn(|| drop(execution));
     }
     saved.and(exit)
 }
 
-/// Returns the first run that had trouble, or else the last, with the report of them all.
+/// Returns the first run that was red, or else the last, with the report of them all.
 fn repeat(
     plan: &Arc<Plan>,
     settings: &Settings,
@@ -94,15 +99,15 @@ fn repeat(
                 terminal.observe(event);
             }
         };
-        let execution = executor::execute(plan, &settings, &mut observe)?;
-        let has_trouble = |execution: &Execution| execution.report.exit() != Exit::Passed;
+        let execution = executor::run::execute(plan, &settings, &mut observe)?;
+        let is_red = |execution: &Execution| execution.report.exit() != Exit::Passed;
         let must_stop =
-            execution.report.run.interrupted || settings.fail_fast && has_trouble(&execution);
+            execution.report.run.interrupted || settings.options.fail_fast && is_red(&execution);
         // The first run changes which cases count as failed.
         settings.selection.only =
             Some(execution.report.cases.iter().map(|case| case.index).collect());
         reports.push(execution.report.clone());
-        kept = kept.filter(has_trouble).or(Some(execution));
+        kept = kept.filter(is_red).or(Some(execution));
         if must_stop {
             break;
         }
@@ -115,19 +120,19 @@ fn repeat(
 
 fn save_outputs(execution: &mut Execution, args: &ExecutionArgs) -> Result<()> {
     if let Some(path) = &args.zip {
-        let written = report::write_zip(path, execution)
+        let written = report::write_zip(path, &execution.report, execution)
             .with_context(|| format!("cannot write {}", path.display()))?;
         execution.report.run.collected = written > 0;
-        execution.report.run.notes.push(format!(
+        execution.report.run.remarks.notes.push(format!(
             "{} holds {}",
             path.display(),
             count(written, "output")
         ));
     }
     if args.debug {
-        let folder = report::write_logs(&args.log_dir, execution)
+        let folder = report::write_logs(&args.log_dir, &execution.report, execution)
             .with_context(|| format!("cannot write to {}", args.log_dir.display()))?;
-        execution.report.run.notes.extend(
+        execution.report.run.remarks.notes.extend(
             folder.map(|folder| format!("outputs and a summary are in {}", folder.display())),
         );
     }

@@ -1,6 +1,6 @@
 //! `init`.
 
-use crate::output;
+use crate::console;
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use executor::report::Exit;
@@ -50,7 +50,7 @@ pub fn init(args: &InitArgs) -> Result<Exit> {
         _ => anyhow!("cannot write {}: {error}", path.display()),
     })?;
     let shown = plan::text::printable(&path.to_string_lossy()).into_owned();
-    output::data(&format!(
+    console::data(&format!(
         "wrote {shown}\nNext, `qcrbox-suite validate {shown}` shows what is left to fill in.\n"
     ))?;
     Ok(Exit::Passed)
@@ -59,7 +59,7 @@ pub fn init(args: &InitArgs) -> Result<Exit> {
 /// Prints the spec's errors, if it has any.
 pub fn read_spec(path: &Path) -> Result<Spec> {
     compiler::spec::read_spec(path).map_err(|findings| {
-        findings.iter().for_each(|finding| output::remark(&finding.render()));
+        findings.iter().for_each(|finding| console::remark(&finding.render()));
         anyhow!("the spec {} cannot be used", path.display())
     })
 }

@@ -1,7 +1,7 @@
 //! `inspect`.
 
 use crate::cli::DEFAULT_PLAN;
-use crate::output;
+use crate::console;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use executor::report::Exit;
@@ -38,7 +38,7 @@ pub fn inspect(args: &InspectArgs) -> Result<Exit> {
     if let Some(folder) = &args.extract {
         extract(&plan, &contents, folder)?;
     }
-    output::data(&match args.format {
+    console::data(&match args.format {
         Format::Text => text(&plan, &contents),
         Format::Json => format!("{:#}\n", to_json(&plan, &contents)),
         Format::Dot => dot(&plan, &contents),
@@ -129,12 +129,12 @@ fn to_json(plan: &Plan, contents: &Contents) -> serde_json::Value {
         let steps: BTreeMap<_, _> = run
             .iter()
             .flat_map(|run| &run.steps)
-            .map(|(id, call)| (id, call.action.to_string()))
+            .map(|step| (&step.id, step.call.action.to_string()))
             .collect();
         let checks: Vec<_> = run
             .iter()
             .flat_map(|run| &run.checks)
-            .map(|check| executor::describe(&check.assertion))
+            .map(|check| executor::check::describe(&check.assertion))
             .collect();
         json!({"suite": suite, "name": name, "action": run.map(|run| run.call.action.to_string()), "steps": steps, "checks": checks})
     };
@@ -200,7 +200,14 @@ fn dot(plan: &Plan, contents: &Contents) -> String {
 fn extract(plan: &Plan, contents: &Contents, folder: &Path) -> Result<()> {
     for (digest, action) in actions(contents) {
         for (filename, blob) in inputs(action) {
-            output::write_file(&folder.join(digest.short()).join(filename), &plan.blob(&blob)?)?;
+            let (path, bytes) = (folder.join(digest.short()).join(filename), plan.blob(&blob)?);
+            let shown = path.display();
+            anyhow::ensure!(
+                !path.exists() || plan::disk::read(&path).is_ok_and(|there| there == bytes),
+                "{shown} has been changed, so it is not overwritten; extract into another folder"
+            );
+            plan::disk::replace(&path, |file| std::io::Write::write_all(file, &bytes))
+                .with_context(|| format!("cannot write {shown}"))?;
         }
     }
     Ok(())

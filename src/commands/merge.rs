@@ -1,7 +1,8 @@
 //! `merge`.
 
 use crate::cli::MergeArgs;
-use anyhow::{Context, Result, anyhow};
+use crate::outputs::{Outputs, among};
+use anyhow::{Context, Result};
 use executor::report::terminal::Terminal;
 use executor::report::{self, Exit};
 use std::path::PathBuf;
@@ -13,8 +14,11 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
         Ok((name, encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     };
     let files = args.shards.iter().map(read).collect::<Result<Vec<_>>>();
-    super::reports::prepare(&args.reports, &args.shards)?;
-    let report = report::merge(&files?).map_err(|problem| anyhow!(problem))?;
+    let (outputs, is_input) = (Outputs::of_reports(&args.reports), among(&args.shards));
+    outputs.check()?;
+    outputs.remove_older(&is_input)?;
+    outputs.refuse_inputs(is_input)?;
+    let report = report::merge(&files?)?;
     let mut terminal = Terminal::new(Box::new(anstream::stdout()), args.reports.verbose);
     report.cases.iter().for_each(|case| terminal.case(case));
     super::reports::finish(&report, &args.reports, terminal)

@@ -1,12 +1,13 @@
 //! `query`.
 
 use crate::cli::assignment;
-use crate::output;
-use anyhow::{Context, Result, ensure};
+use crate::console;
+use anyhow::{Context, Result};
 use cif::Document;
 use clap::Args;
 use executor::report::Exit;
 use plan::Literal;
+use plan::limits::STORED_BYTES;
 use plan::text::{printable, printable_lines};
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -20,7 +21,7 @@ pub struct QueryArgs {
     file: PathBuf,
     /// A data name; without it, the names are listed
     name: Option<String>,
-    /// Read this block [default: the first that has the name]
+    /// Read this block [default: the first that has a value for the name]
     #[arg(long)]
     block: Option<String>,
     /// Only rows with this value; in quotes, it is text and not a number
@@ -33,35 +34,34 @@ pub struct QueryArgs {
 
 pub fn query(args: &QueryArgs) -> Result<Exit> {
     let path = args.file.display();
-    let file = File::open(&args.file).with_context(|| format!("cannot read {path}"))?;
-    let content: Box<dyn AsRef<[u8]>> = if file.metadata()?.is_file() {
-        // SAFETY: if another program truncates the file meanwhile, this read-only process is
-        // killed. Copying a large file would take longer than reading it does.
-        Box::new(
-            unsafe { memmap2::Mmap::map(&file) }.with_context(|| format!("cannot read {path}"))?,
-        )
-    } else {
-        let mut piped = Vec::new();
-        file.take(plan::limits::FILE_BYTES + 1)
-            .read_to_end(&mut piped)
-            .with_context(|| format!("cannot read {path}"))?;
-        ensure!(
-            piped.len() as u64 <= plan::limits::FILE_BYTES,
-            "{path} is larger than the limit of 1 GiB for a pipe"
-        );
-        Box::new(piped)
-    };
-    let document = Document::parse((*content).as_ref())
-        .with_context(|| format!("{path} is not a valid CIF"))?;
+    let content = read(&args.file).with_context(|| format!("cannot read {path}"))?;
+    let document =
+        Document::parse(&content).with_context(|| format!("{path} is not a valid CIF"))?;
     let (values, exit) = match select(&document, args) {
         Ok(values) => (values, Exit::Passed),
         Err(reason) => {
-            output::remark(&printable(&reason));
+            console::remark(&printable(&reason));
             (Box::new(std::iter::empty()) as Values, Exit::CheckFailed)
         }
     };
-    output::unless_closed(print(values, args.json))?;
+    console::unless_closed(print(values, args.json))?;
     Ok(exit)
+}
+
+/// A pipe too. Mapping the file would be quicker, but would crash if it were rewritten meanwhile.
+fn read(path: &std::path::Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    let mut content = Vec::new();
+    if size <= STORED_BYTES {
+        content.reserve_exact(size as usize);
+        file.take(STORED_BYTES + 1).read_to_end(&mut content)?;
+    }
+    if size.max(content.len() as u64) > STORED_BYTES {
+        Err(plan::disk::too_large(STORED_BYTES))
+    } else {
+        Ok(content)
+    }
 }
 
 type Values<'a> = Box<dyn Iterator<Item = Cow<'a, [u8]>> + 'a>;
@@ -71,7 +71,7 @@ fn select<'a>(document: &'a Document<'a>, args: &QueryArgs) -> Result<Values<'a>
     let block = args.block.as_deref();
     let Some(name) = &args.name else {
         let mut seen = HashSet::new();
-        let names = executor::pick_blocks(document, block)?
+        let names = executor::check::pick_blocks(document, block)?
             .iter()
             .flat_map(cif::Block::columns)
             .map(|column| column.name_bytes());
@@ -90,7 +90,7 @@ fn select<'a>(document: &'a Document<'a>, args: &QueryArgs) -> Result<Values<'a>
         (name.clone(), Literal { text: inside.unwrap_or(value).into(), quoted: inside.is_some() })
     };
     Ok(
-        match executor::pick_rows(
+        match executor::check::pick_rows(
             document,
             block,
             name,

@@ -1,6 +1,6 @@
 //! `explain` and `schema`, which print what the validator knows.
 
-use crate::output;
+use crate::console;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use compiler::rules::RULES;
@@ -22,7 +22,7 @@ pub struct SchemaArgs {
 
 pub fn explain(args: &ExplainArgs) -> Result<Exit> {
     let Some(name) = &args.rule else {
-        output::data(
+        console::data(
             &RULES
                 .iter()
                 .map(|rule| format!("{:20} {}\n", rule.name, rule.severity.word()))
@@ -39,7 +39,7 @@ pub fn explain(args: &ExplainArgs) -> Result<Exit> {
         })?;
     let indented = |example: &str| format!("    {}", example.replace('\n', "\n    "));
     let (severity, place) = (rule.severity.word(), rule.example.place());
-    output::data(&format!(
+    console::data(&format!(
         "{name} ({severity})\n\n{}\n\nWrong, {place}:\n\n{}\n\nRight:\n\n{}\n",
         rule.reason,
         indented(rule.wrong),
@@ -50,7 +50,7 @@ pub fn explain(args: &ExplainArgs) -> Result<Exit> {
 
 pub fn schema(args: &SchemaArgs) -> Result<Exit> {
     match &args.check {
-        None => output::data(&compiler::schema())?,
+        None => console::data(&compiler::schema())?,
         Some(path) => {
             let shown = path.display();
             let copy =

@@ -1,69 +1,37 @@
-//! The report files that `execute`, `run` and `merge` write.
+//! The end of `execute`, `run` and `merge`: the summary and the report files.
 
-use crate::cli::{ExecutionArgs, ReportArgs};
-use crate::output;
-use anyhow::{Context, Result, ensure};
+use crate::cli::ReportArgs;
+use crate::outputs::Outputs;
+use anyhow::{Context, Result};
 use executor::report::terminal::Terminal;
-use executor::report::{self, Exit, Report};
+use executor::report::{self, Exit, FileFormat, Report};
 use plan::text::printable;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
 
-type Renderer = fn(&Report) -> String;
-
-/// Every report that is a file, with where it was asked for.
-fn formats(args: &ReportArgs) -> impl Iterator<Item = (&PathBuf, Renderer)> {
-    let all: [(_, Renderer); 3] = [
-        (&args.report_json, report::json),
-        (&args.junit, report::junit),
-        (&args.html, report::html),
-    ];
-    all.into_iter().filter_map(|(path, render)| Some((path.as_ref()?, render)))
-}
-
-/// Everything that this run may write, apart from the plan and the cache.
-pub fn written_paths(args: &ExecutionArgs) -> impl Iterator<Item = &PathBuf> {
-    formats(&args.reports).map(|(path, _)| path).chain(&args.zip)
-}
-
-/// Prints the summary and writes the reports.
 pub fn finish(report: &Report, args: &ReportArgs, mut terminal: Terminal) -> Result<Exit> {
     terminal.finish(report);
     if std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true") {
         report::annotations(report).for_each(|line| terminal.say(&printable(&line)));
     }
-    let written: Vec<_> = formats(args)
-        .map(|(path, render)| output::write_file(path, render(report).as_bytes()))
-        .collect();
-    written.into_iter().collect::<Result<()>>().map(|()| report.exit())
+    // One file that cannot be written does not cost the others.
+    let outputs = Outputs::of_reports(args);
+    let written = outputs.reports().map(|(path, format)| {
+        write(path, format, report).with_context(|| format!("cannot write {}", path.display()))
+    });
+    written.fold(Ok(()), Result::and).map(|()| report.exit())
 }
 
-pub fn prepare_run(args: &ExecutionArgs) -> Result<()> {
-    args.zip.iter().try_for_each(|path| refuse_source(path))?;
-    if args.dry_run { Ok(()) } else { prepare(&args.reports, &[]) }
-}
-
-/// A command that then fails must not leave an older report for CI to publish or merge.
-pub fn prepare(args: &ReportArgs, inputs: &[PathBuf]) -> Result<()> {
-    for (path, _) in formats(args) {
-        refuse_source(path)?;
-        let is_input =
-            || inputs.iter().any(|input| input.canonicalize().ok() == path.canonicalize().ok());
-        if report::is_report(path) && !is_input() {
-            std::fs::remove_file(path)
-                .with_context(|| format!("cannot replace {}", path.display()))?;
-        }
-    }
-    Ok(())
-}
-
-/// In `--junit suites/*.yaml`, the option swallows the first suite.
-pub fn refuse_source(path: &Path) -> Result<()> {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let is_source = ["yaml", "yml", "cif", "csv"].iter().any(|source| extension == *source);
-    ensure!(
-        !(is_source && path.exists()),
-        "{} looks like one of the sources, so it is not overwritten; name another file to write",
-        path.display()
-    );
-    Ok(())
+/// In place, since the path may be a link, a device or a file that is mounted on its own.
+fn write(path: &Path, format: FileFormat, report: &Report) -> io::Result<()> {
+    fs::create_dir_all(plan::disk::folder_of(path))?;
+    let is_stream = plan::disk::is_stream(path);
+    let mut file = File::options()
+        .write(true)
+        .create(true)
+        .append(is_stream)
+        .truncate(!is_stream)
+        .open(path)?;
+    format.write(report, &mut file)
 }

@@ -1,15 +1,16 @@
 //! `run`: compile, then execute.
 
 use super::watch::Watcher;
-use super::{compile, execute, reports};
+use super::{compile, execute};
 use crate::cli::{Format, RunArgs};
-use crate::config::{Config, relative};
-use crate::output;
+use crate::config::relative;
+use crate::console;
+use crate::outputs::Outputs;
 use anyhow::Result;
 use compiler::Compiled;
 use executor::report::Exit;
 use executor::report::terminal::Terminal;
-use executor::{CheckAddress, Renewal};
+use executor::run::{CheckAddress, ReferenceUpdate};
 use plan::file::Plan;
 use plan::glob::FileGlob;
 use std::collections::BTreeMap;
@@ -21,49 +22,54 @@ pub fn run(args: &RunArgs) -> Result<Exit> {
         return once(args, None);
     }
     let mut watcher = Watcher::new()?;
-    watcher.ignore(
-        reports::written_paths(&args.execution)
-            .chain([&args.compile.output, &args.execution.log_dir]),
-    );
+    watcher.ignore(outputs(args).paths().chain([args.execution.log_dir.as_path()]));
     // With nothing to watch yet, an error would never get mended.
     once(args, Some(&mut watcher))?;
-    while !executor::is_interrupted() {
-        output::remark("Watching for changes. Ctrl-C ends it.");
+    while !executor::process::is_interrupted() {
+        console::remark("Watching for changes. Ctrl-C ends it.");
         if let Some(path) = watcher.wait() {
-            output::remark(&format!(
+            console::remark(&format!(
                 "\n{} changed",
                 plan::text::printable(&relative(&path).to_string_lossy())
             ));
-            once(args, Some(&mut watcher)).unwrap_or_else(|error| output::complain(&error));
+            once(args, Some(&mut watcher)).unwrap_or_else(|error| console::complain(&error));
         }
     }
     Ok(Exit::Interrupted)
 }
 
+fn outputs(args: &RunArgs) -> Outputs<'_> {
+    Outputs::of_execution(&args.execution).with_plan(&args.compile.output)
+}
+
 fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     let sources = &args.compile.sources;
-    compile::remove_plan(&args.compile.output)?;
-    reports::prepare_run(&args.execution)?;
-    let config = Config::load(&sources.config)?;
-    let mut options = compile::options(sources, &config);
-    options.paths.extend(args.test_location.iter().cloned());
-    options.updating_references = args.update_references;
+    let paths = [&sources.paths[..], &args.test_location].concat();
+    let outputs = outputs(args);
+    let (config, compiled, spool) =
+        compile::compile_for(&outputs, sources, paths, args.update_references)?;
+    let unused = config.passed_over(&sources.config, &compiled.configurations);
     // A plan that holds the old references must not be left for `execute`.
     let path = (!args.update_references).then_some(args.compile.output.as_path());
-    let (compiled, plan) = compile::build(&options, sources, path)?;
+    let (compiled, plan) = compile::write_plan(compiled, spool, sources, path)?;
+    // Its `cache: false` or its fingerprints would not count.
+    if let Some(complaint) = unused {
+        anyhow::bail!(complaint);
+    }
     if let Some(watcher) = &mut watcher {
-        watcher.ignore([&config.cache_folder(args.execution.cache_dir.as_deref())]);
+        watcher.ignore([config.cache_folder(args.execution.cache_dir.as_deref()).as_path()]);
         watcher.watch(
             compiled.watched.iter().cloned().chain(config.path.as_deref().map(FileGlob::all_of)),
         )?;
     }
     let Some(plan) = plan.map(Arc::new) else { return Ok(Exit::BadInput) };
     let mut settings = config.settings(&args.execution, &plan)?;
+    settings.options.deny_warnings = sources.deny_warnings;
     if args.update_references {
-        settings.renewals = renewals(&compiled, &plan);
+        settings.options.reference_updates = reference_updates(&compiled, &plan);
     }
     if let Some(watcher) = watcher {
-        watcher.watch(executor::fingerprinted_files(&settings))?;
+        watcher.watch(executor::backend::fingerprinted_files(&settings.backends))?;
     }
     // Standard output holds one JSON document already.
     let is_taken = matches!(sources.format, Format::Json | Format::Sarif);
@@ -77,7 +83,7 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     )
 }
 
-fn renewals(compiled: &Compiled, plan: &Plan) -> Vec<Renewal> {
+fn reference_updates(compiled: &Compiled, plan: &Plan) -> Vec<ReferenceUpdate> {
     let suites: BTreeMap<_, _> = plan.suites().iter().map(|suite| &suite.path).zip(0..).collect();
     let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for reference in &compiled.references {
@@ -90,7 +96,7 @@ fn renewals(compiled: &Compiled, plan: &Plan) -> Vec<Renewal> {
     }
     by_path
         .into_iter()
-        .map(|(path, checks)| Renewal {
+        .map(|(path, checks)| ReferenceUpdate {
             path: relative(path),
             is_input: compiled.inputs.contains(path),
             checks,

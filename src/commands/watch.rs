@@ -27,7 +27,7 @@ impl Watcher {
         Ok(Watcher { inner, events, globs: BTreeMap::new(), ignored: BTreeSet::new() })
     }
 
-    pub fn ignore<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) {
+    pub fn ignore<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) {
         self.ignored.extend(paths.into_iter().filter_map(|path| plan::disk::real_path(path).ok()));
     }
 
@@ -63,7 +63,7 @@ impl Watcher {
     /// The first path that changed, also while the last run was going on. `None` on Ctrl-C.
     pub fn wait(&self) -> Option<PathBuf> {
         let mut changed = None;
-        while !executor::is_interrupted() {
+        while !executor::process::is_interrupted() {
             match self.events.recv_timeout(QUIET) {
                 Ok(Ok(event)) if !matches!(event.kind, EventKind::Access(_)) => {
                     let is_move =

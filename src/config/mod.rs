@@ -5,11 +5,9 @@ mod settings;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, Visitor};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
-
-const NAMES: [&str; 2] = ["qcrbox-suite.yaml", "qcrbox-suite.yml"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -121,7 +119,7 @@ impl Config {
         let here = std::env::current_dir().context("cannot find the current folder")?;
         let nearest = || {
             here.ancestors()
-                .flat_map(|folder| NAMES.map(|name| folder.join(name)))
+                .flat_map(|folder| compiler::CONFIGURATION_NAMES.map(|name| folder.join(name)))
                 .find(|path| path.is_file())
         };
         let Some(path) = given.path.as_ref().map(|path| here.join(path)).or_else(nearest) else {
@@ -155,6 +153,22 @@ impl Config {
             path: Some(path),
             ..config.unwrap_or_default()
         })
+    }
+
+    /// A complaint about a configuration that the suites lie under and that is not this one.
+    /// Whoever names one with `--config` has chosen.
+    pub fn passed_over(
+        &self,
+        given: &crate::cli::ConfigArg,
+        of_suites: &BTreeSet<PathBuf>,
+    ) -> Option<String> {
+        let own = self.path.as_ref().and_then(|path| path.canonicalize().ok());
+        let other =
+            of_suites.iter().find(|other| given.path.is_none() && Some(*other) != own.as_ref())?;
+        let shown = relative(other).display().to_string();
+        Some(format!(
+            "{shown} lies with these suites but is not in use; run from its folder, or choose with `--config {shown}`"
+        ))
     }
 
     fn resolve(&self, path: &str) -> PathBuf {

@@ -4,11 +4,12 @@ use super::{Application, Backend, Config, Fingerprint, OneOrMany, Secret};
 use crate::cli::ExecutionArgs;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
-use executor::cache::Remote;
-use executor::{
-    BackendChoice, CacheSettings, CommandLine, LocalApplication, Selection, Server, Settings,
-    Simulator, Wanted,
+use executor::backend::{
+    self, BackendChoice, BackendSettings, LocalApplication, Server, Simulator,
 };
+use executor::process::CommandLine;
+use executor::reuse::cache::{CacheSettings, Remote};
+use executor::run::{Adjustments, KeptOutputs, Options, Selection, Settings};
 use plan::file::Plan;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -50,7 +51,7 @@ impl Config {
                 slugs.iter().filter(|near| !self.applications.contains_key(**near)),
             ) {
                 // Its `cache: false` or its fingerprint would be silently unused.
-                crate::output::remark(&plan::text::printable(&format!(
+                crate::console::remark(&plan::text::printable(&format!(
                     "warning: the configuration has `{slug}`, but the suites test `{near}`"
                 )));
             }
@@ -68,16 +69,16 @@ impl Config {
             "--remote-cache-write needs --remote-cache, or `remote_cache` in the configuration"
         );
         let reports = &args.reports;
+        let sbml = self.sbml(args).context("the SBML settings")?;
+        let checks = executor::check::Options { repeats: sbml.repeats };
         Ok(Settings {
-            server: self.server(args)?,
-            applications,
-            sbml: self.sbml(args).context("the SBML settings")?,
-            jobs: args
-                .jobs
-                .or(self.jobs)
-                .or(std::thread::available_parallelism().ok())
-                .map_or(1, usize::from),
-            timeout: args.timeout,
+            backends: BackendSettings {
+                server: self.server(args)?,
+                applications,
+                sbml,
+                secret_variables: self.secret_variables(),
+            },
+            adjustments: self.adjustments(args)?,
             cache: CacheSettings {
                 folder: self.cache_folder(args.cache_dir.as_deref()),
                 enabled: !args.no_cache && args.repeat.is_none(),
@@ -91,16 +92,60 @@ impl Config {
                 only: None,
                 shard: args.shard,
             },
-            fail_fast: args.fail_fast,
-            dry_run: args.dry_run,
-            explain: args.explain || args.dry_run,
-            wanted: Wanted {
-                passed_checks: reports.report_json.is_some() || reports.html.is_some(),
-                failed_outputs: args.debug,
-                all_outputs: args.zip.is_some(),
+            options: Options {
+                jobs: args
+                    .jobs
+                    .or(self.jobs)
+                    .or(std::thread::available_parallelism().ok())
+                    .map_or(1, usize::from),
+                fail_fast: args.fail_fast,
+                dry_run: args.dry_run,
+                explain: args.explain || args.dry_run,
+                deny_warnings: false,
+                lists_passed_checks: reports.report_json.is_some() || reports.html.is_some(),
+                kept_outputs: match (&args.zip, args.debug) {
+                    (Some(_), _) => KeptOutputs::All,
+                    (None, true) => KeptOutputs::OfRedCases,
+                    (None, false) => KeptOutputs::None,
+                },
+                reference_updates: Vec::new(),
+                checks,
             },
-            renewals: Vec::new(),
         })
+    }
+
+    fn adjustments(&self, args: &ExecutionArgs) -> Result<Adjustments> {
+        let timeout = |seconds| {
+            plan::Call::timeout(seconds)
+                .context("the SBML settings: `timeout_seconds` must be above 0")
+        };
+        let sbml_timeout = self.sbml.timeout_seconds.map(timeout).transpose()?;
+        let lists = [list(&self.sbml.unsupported_tags), args.unsupported_tag.clone()].concat();
+        let tags =
+            lists.iter().flat_map(|tags| tags.split([',', ' '])).filter(|tag| !tag.is_empty());
+        Ok(Adjustments {
+            timeout: args.timeout,
+            timeouts: sbml_timeout
+                .map(|timeout| (plan::System::Sbml, timeout))
+                .into_iter()
+                .collect(),
+            unsupported_tags: tags.map(String::from).collect(),
+        })
+    }
+
+    fn secret_variables(&self) -> Vec<String> {
+        let fixed =
+            ["QCRBOX_API_URL", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+        let of_headers = self.qcrbox_headers.values().filter_map(|secret| match secret {
+            Secret::Variable { env } => Some(env.as_str()),
+            Secret::Literal(_) => None,
+        });
+        fixed
+            .into_iter()
+            .chain(HEADER_VARIABLES.map(|(name, _)| name))
+            .chain(of_headers)
+            .map(String::from)
+            .collect()
     }
 
     fn name(&self) -> String {
@@ -110,7 +155,7 @@ impl Config {
     pub fn cache_folder(&self, flag: Option<&Path>) -> PathBuf {
         flag.map(PathBuf::from)
             .or_else(|| self.cache_dir.as_ref().map(|folder| self.resolve(folder)))
-            .unwrap_or(DEFAULT_CACHE.into())
+            .unwrap_or_else(|| super::relative(&self.resolve(DEFAULT_CACHE)))
     }
 
     pub fn cache_size(&self) -> Result<ByteSize> {
@@ -138,33 +183,22 @@ impl Config {
             ca_file: variable("QCRBOX_CA_FILE")
                 .map(PathBuf::from)
                 .or_else(|| self.qcrbox_ca_file.as_ref().map(|file| self.resolve(file))),
-            secret_variables: [
-                "QCRBOX_API_URL",
-                "AWS_ACCESS_KEY_ID",
-                "AWS_SECRET_ACCESS_KEY",
-                "AWS_SESSION_TOKEN",
-            ]
-            .map(String::from)
-            .into(),
             ..Server::default()
         };
         for (header, secret) in &self.qcrbox_headers {
-            server.headers.push((header.clone(), match secret {
+            let value = match secret {
                 Secret::Literal(value) => value.clone(),
-                Secret::Variable { env } => {
-                    server.secret_variables.push(env.clone());
-                    variable(env).with_context(|| format!("the header `{header}` needs the environment variable {env}, which is not set"))?
-                }
-            }));
+                Secret::Variable { env } => variable(env).with_context(|| format!("the header `{header}` needs the environment variable {env}, which is not set"))?,
+            };
+            server.headers.push((header.clone(), value));
         }
         for (name, header) in HEADER_VARIABLES {
-            server.secret_variables.push(name.into());
             server.headers.extend(variable(name).map(|value| (header.into(), value)));
         }
         Ok(server)
     }
 
-    fn application(&self, application: &Application) -> Result<executor::Application> {
+    fn application(&self, application: &Application) -> Result<backend::Application> {
         let backend = match application.backend {
             Backend::Qcrbox => BackendChoice::Qcrbox,
             Backend::Local => {
@@ -180,7 +214,7 @@ impl Config {
                 })
             }
         };
-        Ok(executor::Application {
+        Ok(backend::Application {
             backend,
             fingerprint: self.fingerprint(&application.fingerprint)?,
             never_cache: application.cache.is_some_and(|flag| !flag.0),
@@ -190,7 +224,7 @@ impl Config {
     fn fingerprint(
         &self,
         fingerprint: &Option<Fingerprint>,
-    ) -> Result<Option<executor::Fingerprint>> {
+    ) -> Result<Option<backend::Fingerprint>> {
         let Some(Fingerprint { value, files, command }) = fingerprint else { return Ok(None) };
         let command =
             command.as_ref().map(|command| command_line(command, &self.folder)).transpose()?;
@@ -199,10 +233,10 @@ impl Config {
             value.is_some() || !files.is_empty() || command.is_some(),
             "its `fingerprint` is empty; give it a `value`, `files` or a `command`"
         );
-        Ok(Some(executor::Fingerprint { value, files, command, folder: self.folder.clone() }))
+        Ok(Some(backend::Fingerprint { value, files, command, folder: self.folder.clone() }))
     }
 
-    fn sbml(&self, args: &ExecutionArgs) -> Result<executor::Sbml> {
+    fn sbml(&self, args: &ExecutionArgs) -> Result<backend::Sbml> {
         let sbml = &self.sbml;
         let flag =
             |text: &String| command_line(&OneOrMany::One(text.clone()), &std::env::current_dir()?);
@@ -228,24 +262,9 @@ impl Config {
                 }
                 (.., None, None) => None,
             };
-        let tags = list(&sbml.unsupported_tags).into_iter().chain(args.unsupported_tag.clone());
-        Ok(executor::Sbml {
+        Ok(backend::Sbml {
             simulator,
             fingerprint: self.fingerprint(&sbml.fingerprint)?,
-            unsupported_tags: tags
-                .flat_map(|tags| {
-                    tags.split([',', ' '])
-                        .filter(|tag| !tag.is_empty())
-                        .map(String::from)
-                        .collect::<Vec<_>>()
-                })
-                .collect(),
-            timeout: sbml
-                .timeout_seconds
-                .map(|seconds| {
-                    plan::Call::timeout(seconds).context("`timeout_seconds` must be above 0")
-                })
-                .transpose()?,
             repeats: args
                 .stochastic_repeats
                 .or(sbml.stochastic_repeats)

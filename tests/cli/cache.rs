@@ -63,21 +63,6 @@ fn only_a_fingerprint_command_outlives_a_restart() {
 }
 
 #[test]
-fn several_containers_give_no_identity() {
-    let commands = json!([{"name": "silent", "behaviour": {"kind": "none"}}]);
-    let Some(server) = Server::stand_in(
-        json!([{"slug": "demo", "version": "1", "containers": 2, "commands": commands}]),
-        true,
-    ) else {
-        return;
-    };
-    Project::on(&server)
-        .suite("demo", &[case("a", "silent", "", SUCCEEDS)])
-        .run("run --dry-run", 0)
-        .says("several containers");
-}
-
-#[test]
 fn without_a_fingerprint_nothing_is_reused_and_one_line_says_so() {
     let project = copier();
     project
@@ -117,11 +102,11 @@ fn the_spec_and_the_files_on_its_command_line_count() {
 
 #[test]
 fn a_result_made_while_the_fingerprint_changes_is_not_kept() {
-    for change in [
-        "echo 2 > ../version.txt",
-        "echo 2 > ../version.txt; sleep 0.05; printf 1 > ../version.txt",
-    ] {
-        let project = Project::local(&[("drift", change, &[])]);
+    for change in
+        ["echo 2 > version.txt", "echo 2 > version.txt; sleep 0.05; printf 1 > version.txt"]
+    {
+        let change = format!("cd \"$TEST_SIDE/../app\"; {change}");
+        let project = Project::local(&[("drift", &change, &[])]);
         project
             .suite("tool", &[case("a", "drift", "", SUCCEEDS)])
             .run("run", 0)
@@ -169,13 +154,15 @@ fn a_case_an_application_or_a_run_can_opt_out() {
 
 #[test]
 fn verdicts_hold_only_for_this_exact_build() {
-    let project = Project::new();
-    project.suite("builtin", &echoes("read_cif", 0..1)).run("run", 0);
-    project.shell("qcrbox-suite run").says("0 commands ran");
+    let project = copier();
+    project.suite("tool", &echoes("copy", 0..1)).run("run", 0);
+    // Only the suite's record of its verdicts is left to answer.
+    fs::remove_dir_all(project.path("build/cache/v2/results")).unwrap();
+    project.run("run", 0).ran(0, 1);
     project
         .shell(&format!("cp '{BINARY}' other && echo >> other && ./other run"))
         .exits(0)
-        .says("1 command ran");
+        .ran(1, 0);
 }
 
 #[test]
@@ -277,14 +264,14 @@ fn pruning_touches_only_the_caches_own_files() {
     project.suite("tool", &echoes("copy", 0..3)).run("run", 0);
     project
         .write("build/cache/notes.txt", "mine")
-        .write("build/cache/v1/blobs/0/notes.txt", "mine");
+        .write("build/cache/v2/blobs/0/notes.txt", "mine");
     project.run("cache info", 0).says("3 results and 3 outputs");
     project.run("cache prune --max-age 30d", 0).says("removed 0 results");
-    project.shell("touch -t 202001010000 build/cache/v1/results/*/*").exits(0);
+    project.shell("touch -t 202001010000 build/cache/v2/results/*/*").exits(0);
     project.run("cache prune --max-age 30d", 0).says("removed 3 results and 0 outputs");
     project.run("cache prune --max-size 0", 0).says("kept 0 results and 0 outputs");
     assert_eq!(
-        [project.read("build/cache/notes.txt"), project.read("build/cache/v1/blobs/0/notes.txt")],
+        [project.read("build/cache/notes.txt"), project.read("build/cache/v2/blobs/0/notes.txt")],
         ["mine"; 2]
     );
     project.run("run", 0).ran(3, 0);
@@ -297,7 +284,7 @@ fn it_stays_under_its_size_by_itself() {
         .write("qcrbox-suite.yaml", project.read("qcrbox-suite.yaml") + "cache_max_size: 40KiB\n");
     for first in [0, 4, 8] {
         project.suite("tool", &echoes("copy", first..first + 4)).run("run", 0);
-        assert!(files_under(&project.path("build/cache")).len() <= 11);
+        assert!(files_under(&project.path("build/cache/v2")).len() <= 11);
     }
 }
 

@@ -53,8 +53,8 @@ fn single_values() {
         &[
             ("_cell.a, test_type: within, expected_value: 10.243, allowed_su: 3", ""),
             (
-                "_cell.a, test_type: within, expected_value: 10.2431, allowed_su: 3",
-                "from 10.2341 to 10.2521",
+                "_cell.a, test_type: within, expected_value: 10.244, allowed_su: 3",
+                "from 10.235 to 10.253",
             ),
             ("_cell.b, test_type: within, expected_value: 8.54, allowed_su: 2", ""),
             ("_cell.b, test_type: within, expected_value: 8.55, allowed_su: 2", "it is 8.5"),
@@ -157,7 +157,7 @@ const REFERENCE: &str = "data_a _cell.a 10.0(1) _name Urea _date 2020 _note ? lo
 fn a_whole_output_against_a_reference() {
     let project = Project::new();
     project.write("suites/ref.cif", REFERENCE);
-    let reordered = "data_b loop_ _OP x,y -x,-y loop_ _atom.x _atom.label .75 100 0.250 'O1' 0.5 1E2 _note ? _date 2020 _name 'Urea' _cell.a 10";
+    let reordered = "data_b loop_ _OP x,y -x,-y loop_ _atom.x _atom.label .75 100 0.250 'O1' 0.5 1E2 _note ? _date 2020 _name 'Urea' _cell.a 10.00(10)";
     let edited = |from, to| REFERENCE.replace(from, to);
     for (output, keys, complaint) in [
         (reordered.into(), "", ""),

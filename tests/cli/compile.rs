@@ -121,7 +121,7 @@ fn without_a_path_the_usual_folders_are_tried_in_order() {
     for folder in ["suites", "services/applications", "qcrbox_tests"] {
         let ran = project
             .write(&format!("{folder}/a.yaml"), suite("builtin", &echoes("read_cif", 0..1)))
-            .run("run", 0);
+            .reported("run", 0);
         assert_eq!(ran.of_cases("suite"), [format!("{folder}/a.yaml")]);
     }
 }
@@ -318,7 +318,7 @@ fn a_damaged_truncated_or_newer_plan_is_refused_with_its_cause() {
         project.write("bad.bin", &whole[..at]).run("execute bad.bin", 2).says("truncated");
     }
     project
-        .write("bad.bin", [&whole[..8], &[2], &whole[9..]].concat())
+        .write("bad.bin", [&whole[..8], &[3], &whole[9..]].concat())
         .run("execute bad.bin", 2)
         .says("newer release");
     project.run("execute suites/suite.yaml", 2).says("not a plan");
@@ -326,7 +326,7 @@ fn a_damaged_truncated_or_newer_plan_is_refused_with_its_cause() {
 
 #[test]
 fn a_file_name_in_a_plan_cannot_lead_out_of_its_folder() {
-    use plan::file::{Plan, Spool, codec};
+    use plan::file::{Plan, Spool};
     let project = Project::new();
     project.suite("builtin", &echoes("read_cif", 0..1)).run("compile", 0);
     let honest = Plan::open(&project.path("build/plan.bin")).unwrap();
@@ -334,7 +334,7 @@ fn a_file_name_in_a_plan_cannot_lead_out_of_its_folder() {
     let mut body = honest.body(&suite).unwrap();
     let plan::Value::File { filename, .. } = &mut body.actions[0].arguments[0].1 else { panic!() };
     *filename = "../escaped".into();
-    let bytes = codec::encode(&body);
+    let bytes = plan::format::v2::encode(&body);
     suite.body = plan::Digest::of(&bytes);
     spool.put(suite.body, &bytes).unwrap();
     Plan::write(vec![suite], spool, Some(&project.path("forged.bin"))).unwrap();

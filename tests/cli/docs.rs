@@ -141,7 +141,7 @@ fn json_example(project: &Project, example: &Value) {
             .finish()
     };
     if example.get("summary").is_some() {
-        let report = project.run("run suites/rock_salt.yaml", 0).report;
+        let report = project.reported("run suites/rock_salt.yaml", 0).report;
         has_keys_of(&report["summary"], &example["summary"]);
         has_keys_of(&report["cases"][0], &example["cases"][0]);
     } else if example.get("model").is_some() {

@@ -10,7 +10,7 @@ fn filters_select_by_name_or_suite_and_must_select_something() {
         .suite("tool", &echoes("copy", 0..3))
         .write("suites/remote.yaml", suite("demo", &echoes("echo", 7..8)));
     assert_eq!(
-        project.run("run --filter 'CASE 1' --filter 'e 2'", 0).of_cases("name"),
+        project.reported("run --filter 'CASE 1' --filter 'e 2'", 0).of_cases("name"),
         ["case 1", "case 2"]
     );
     project.run("run --filter suite.yaml", 0).ran(1, 2);
@@ -25,7 +25,7 @@ fn rerun_failed_runs_the_failures_afresh_and_keeps_the_new_result() {
         .map(|n| case(&format!("wants {n}"), "read", &format!("{{name: n, value: {n}}}"), &is(n)));
     project.write("app/state.cif", "data_x _x.y 1").suite("tool", &cases).run("run", 1);
     project.write("app/state.cif", "data_x _x.y 2").run("run", 1).ran(0, 2);
-    assert_eq!(project.run("run --rerun-failed", 0).ran(1, 0).of_cases("name"), ["wants 2"]);
+    assert_eq!(project.reported("run --rerun-failed", 0).ran(1, 0).of_cases("name"), ["wants 2"]);
     project.run("run", 0).ran(0, 2);
     project.run("run --rerun-failed", 2).says("selects no case");
 }
@@ -69,11 +69,10 @@ fn a_dry_run_lists_and_runs_nothing() {
 #[test]
 fn repeat_names_the_cases_whose_verdict_varies() {
     let project = Project::local(&[
-        ("flip", "echo >> ../runs.d/n; test $(wc -l < ../runs.d/n) != 2", &[]),
+        ("flip", "cd \"$TEST_SIDE\"; echo >> n; test $(wc -l < n) != 2", &[]),
         ("steady", "true", &[]),
     ]);
     project
-        .write("app/runs.d/n", "")
         .suite("tool", &[case("coin", "flip", "", SUCCEEDS), case("rock", "steady", "", SUCCEEDS)]);
     project
         .run("run --repeat 3", 1)

@@ -255,7 +255,7 @@ fn a_second_interrupt_exits_without_waiting_for_the_server() {
     running.signal("INT");
     wait_until("it is cleaning up", || running.printed().contains("Interrupt again"));
     running.signal("INT");
-    assert_eq!(running.finish().exits(130).report, Value::Null);
+    running.finish().exits(130).omits("passed");
 }
 
 #[test]

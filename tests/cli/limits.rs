@@ -51,9 +51,49 @@ fn large_files_and_things_that_are_not_files() {
         &[case("a", "read_cif", "{name: input_cif, type: external_file, value: in.cif}", SUCCEEDS)],
     );
     sparse("suites/in.cif", 3 << 30);
-    refusal(&project).says("limit of 1024 MiB");
+    refusal(&project).says("limit of 512 MiB");
     project.shell("rm suites/in.cif && mkfifo suites/in.cif").exits(0);
     refusal(&project).says("not a regular file");
     sparse("suites/suite.yaml", 3 << 30);
-    refusal(&project).says("limit of 128 MiB");
+    refusal(&project).says("limit of 64 MiB");
+}
+
+#[test]
+fn cases_share_their_checks_descriptions_and_steps() {
+    let project = Project::new();
+    let values: Vec<_> = (0..40).map(|value| value.to_string()).collect();
+    let checks: Vec<_> = (0..100)
+        .map(|n| format!("{{result_type: cif_value, test_type: missing, cif_entry_name: _n{n}}}"))
+        .collect();
+    let output = |n: usize| {
+        format!("{{name: input_cif, type: step_output, value: '${{{{ setup.s{n}.output }}}}'}}")
+    };
+    let steps: Vec<_> = (0..50)
+        .map(|n| {
+            format!(
+                "{{id: s{n}, command_name: read_cif, input_parameters: [{}]}}",
+                if n == 0 { input(1) } else { output(n - 1) }
+            )
+        })
+        .collect();
+    let case = with(
+        case("a", "read_cif", &output(49), &checks.join(", ")),
+        &format!("description: {}", "x".repeat(100_000)),
+    );
+    let case = with(case, &format!("matrix: {{a: [{0}], b: [{0}]}}", values.join(", ")));
+    project.write(
+        "suites/a.yaml",
+        format!("setup: [{}]\n{}", steps.join(", "), suite("builtin", &[case])),
+    );
+    assert_eq!(project.run("run", 0).count("passed"), 1600);
+    assert!(project.path("build/plan.bin").metadata().unwrap().len() < 200_000);
+}
+
+#[test]
+fn variables_cannot_grow_a_small_suite_without_bound() {
+    let values: Vec<_> = (0..100).map(|value| value.to_string()).collect();
+    let case = case("a", "read_cif", &input(1), &is("'${{ matrix.a }}${{ env.long }}'"));
+    let case = with(case, &format!("matrix: {{a: [{0}], b: [{0}]}}", values.join(", ")));
+    let text = format!("env: {{long: {}}}\n{}", "x".repeat(900_000), suite("builtin", &[case]));
+    refusal(Project::new().write("suites/a.yaml", text)).says("more than 512 MiB");
 }

@@ -75,43 +75,44 @@ fn a_missing_program_is_an_error_and_a_missing_artifact_a_failure() {
 fn as_many_run_at_once_as_jobs_allows() {
     let project = Project::local(&[(
         "meet",
-        "touch ../meeting/{n}; until [ $(ls ../meeting | wc -l) = 3 ]; do sleep 0.01; done",
+        "cd \"$TEST_SIDE\"; touch {n}; until [ $(ls | wc -l) = 3 ]; do sleep 0.01; done",
         &["n"],
     )]);
     let meeting = with(
         case("a", "meet", "{name: n, value: '${{ matrix.n }}'}", SUCCEEDS),
         "matrix: {n: [1, 2, 3]}",
     );
-    project.suite("tool", &[meeting]).shell("mkdir app/meeting").exits(0);
+    project.suite("tool", &[meeting]);
     project.run("run --no-cache --jobs 3", 0);
-    project.shell("rm app/meeting/*").exits(0);
+    project.shell("rm side/*").exits(0);
     project.run("run --no-cache --jobs 2 --timeout 3", 3).gives("error error passed");
 }
 
 #[test]
 fn a_timeout_or_an_interrupt_ends_the_whole_process_group() {
-    let project = Project::local(&[("linger", "sleep 600 & echo $! > ../pid; wait", &[])]);
+    let project =
+        Project::local(&[("linger", "sleep 600 & echo $! > \"$TEST_SIDE/pid\"; wait", &[])]);
     project
-        .write("app/pid", "")
+        .write("side/pid", "")
         .suite("tool", &[case("a", "linger", "", FAILS)])
         .run("run --no-cache --timeout 1", 3)
         .says("timed out");
-    wait_until("the grandchild is gone", || !is_alive(&project, "app/pid"));
-    let running = project.write("app/pid", "").start("run --no-cache");
-    wait_until("it has started", || !project.read("app/pid").is_empty());
+    wait_until("the grandchild is gone", || !is_alive(&project, "side/pid"));
+    let running = project.write("side/pid", "").start("run --no-cache");
+    wait_until("it has started", || !project.read("side/pid").is_empty());
     running.signal("INT");
     running.finish().exits(130);
-    wait_until("the grandchild is gone", || !is_alive(&project, "app/pid"));
+    wait_until("the grandchild is gone", || !is_alive(&project, "side/pid"));
 }
 
 const GLUE: &str = r#"
 import os, pathlib, time
 from pyqcrbox.registry.client import QCrBoxClient
-with open(pathlib.Path(__file__).with_name("imports.log"), "a") as log:
+with open(pathlib.Path(os.environ["TEST_SIDE"], "imports.log"), "a") as log:
     log.write("x")
 calls = []
 
-def work(input_cif, mode):
+def work(input_cif, mode, out):
     calls.append(mode)
     print("calls:", len(calls))
     if mode == "raise":
@@ -120,6 +121,8 @@ def work(input_cif, mode):
         os._exit(9)
     if mode == "hang":
         time.sleep(600)
+    if mode == "blank":
+        return ""
     return "nowhere.cif" if mode == "lie" else input_cif
 "#;
 
@@ -165,7 +168,7 @@ fn python_is_imported_once_and_cases_share_no_state() {
         work("two", &first_call),
     ];
     project.suite("tool", &cases).run("run --jobs 1", 0);
-    assert_eq!(project.read("app/imports.log"), "x");
+    assert_eq!(project.read("side/imports.log"), "x");
     project
         .edit("app/glue.py", "calls = []", "calls = [0]")
         .run("run", 1)
@@ -241,9 +244,64 @@ fn a_crash_passes_only_a_case_that_foresees_it_and_a_kill_passes_none() {
 fn old_bytecode_is_never_run() {
     let Some(project) = python_project("") else { return };
     project
-        .write("app/glue.py", "def work(): print(1)\n")
+        .write("app/glue.py", "def work(input_cif, mode, out): print(1)\n")
         .suite("tool", &[work("a", &prints("stdout", "1"))]);
     let same_second = "touch -t 202001010000 app/glue.py";
     project.shell(&format!("{same_second} && python3 -m compileall app && sed -i s/1/2/ app/glue.py && {same_second}")).exits(0);
     project.run("run", 1).says("it is \"2\"");
+}
+
+#[test]
+fn a_function_passes_only_as_it_would_in_a_container() {
+    let Some(project) = python_project("") else { return };
+    project.suite("tool", &[work("blank", &is(1))]).run("run", 1).says("left no output");
+    project.suite("tool", &[work("blank", SUCCEEDS)]).run("run", 0);
+    for (signature, fix) in [
+        ("input_cif, mode", "add the named argument `out: str`"),
+        ("input_cif, mode, out, extra", "`extra`"),
+        ("**arguments", "add the named argument"),
+    ] {
+        project
+            .write("app/glue.py", format!("def work({signature}): pass\n"))
+            .run("run", 3)
+            .says("a container would refuse")
+            .says(fix);
+    }
+}
+
+#[test]
+fn the_latest_generation_unifies_every_cif_input() {
+    let Some(project) = python_project("") else { return };
+    project.write("app/qcrboxtools/__init__.py", "").suite("tool", &[work("a", &is("unified"))]);
+    let tools = "app/qcrboxtools/cif/cif2cif.py";
+    project
+        .write(tools, "def bytes_to_unified_if_cif(data): return b'data_x _x.y unified'")
+        .run("run", 0);
+    project.write(tools, "").run("run --no-cache", 3).says("too old");
+}
+
+#[test]
+fn the_output_is_merged_into_the_first_cif_in_the_suites_order() {
+    let Some(project) = needs("python3 -c 'import yaml'")
+        .and_then(|()| python_project(", required_entries: [_x.y]"))
+    else {
+        return;
+    };
+    let tools = r#"
+def bytes_to_unified_if_cif(data): return None
+def cif_file_to_specific_by_yml(source, target, *rest): target.write_text(source.read_text())
+def cif_file_merge_to_unified_by_yml(result, target, original, *rest): target.write_text(original.read_text())
+"#;
+    project.write("app/qcrboxtools/__init__.py", "").write("app/qcrboxtools/cif/cif2cif.py", tools);
+    project.edit(
+        "app/config_tool.yaml",
+        "{name: mode, dtype: str}",
+        "{name: mode, dtype: QCrBox.cif_data_file}",
+    );
+    let (one, two) = (input(1), input(2).replace("input_cif", "mode"));
+    let cases = [
+        case("a", "work", &format!("{one}, {two}"), &is(1)),
+        case("b", "work", &format!("{two}, {one}"), &is(2)),
+    ];
+    project.suite("tool", &cases).run("run", 0).ran(2, 0);
 }

@@ -74,7 +74,7 @@ fn shards_are_balanced_complete_and_keep_steps_together() {
         .suite("tool", &groups.chain(echoes("copy", 0..11)).collect::<Vec<_>>())
         .run("compile", 0);
     let shards: Vec<_> = (1..=4)
-        .map(|index| project.run(&format!("execute --no-cache --shard {index}/4"), 0))
+        .map(|index| project.reported(&format!("execute --no-cache --shard {index}/4"), 0))
         .collect();
     assert!(shards.iter().all(|shard| (9..=11).contains(&shard.count("passed"))));
     assert_eq!(
@@ -118,7 +118,7 @@ fn merge_takes_exactly_one_whole_run() {
     );
     project
         .write("cut.json", &project.read("two.json")[..200])
-        .write("newer.json", project.read("two.json").replace("\"format\":1", "\"format\":2"));
+        .write("newer.json", project.read("two.json").replace("\"format\":2", "\"format\":3"));
     project.edit("suites/suite.yaml", "wrong", "other").run("compile", 0);
     shard("foreign", "--shard 2/2");
     for (other, cause) in [
@@ -192,7 +192,7 @@ fn a_shared_folder_serves_a_second_machine_and_is_verified() {
     let share = Project::new();
     let folder = share.path("").display().to_string();
     assert_sharing(&folder, |project| project);
-    files_under(&share.path("v1/blobs"))
+    files_under(&share.path("v2/blobs"))
         .iter()
         .for_each(|blob| std::fs::write(blob, "data_x\n_x.y 4\n").unwrap());
     copier()

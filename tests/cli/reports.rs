@@ -34,7 +34,7 @@ fn mixed() -> Project {
 fn the_json_report_keeps_the_contract_also_from_the_cache() {
     let project = Project::new();
     project.suite("builtin", &echoes("read_cif", 1..2)).run("run", 0);
-    let report = project.run("run", 0).report;
+    let report = project.reported("run", 0).report;
     assert_eq!(
         report["summary"],
         json!({"passed": 1, "failed": 0, "error": 0, "blocked": 0, "skipped": 0, "executed": 0, "cached": 1})
@@ -83,9 +83,10 @@ fn debug_saves_the_outputs_of_failures_even_from_the_cache() {
         .collect();
     assert_eq!(saved[0], "data_x\n_x.y 3\n");
     assert!(
-        saved.len() == 3
+        saved.len() == 4
+            && saved[2].contains("no-such-program")
             && saved[1].contains("stop-commands")
-            && saved[2].contains("noisy: failed")
+            && saved[3].contains("noisy: failed")
     );
 }
 
@@ -146,6 +147,7 @@ fn a_report_never_replaces_a_suite_and_a_failed_merge_leaves_none() {
     let project = mixed();
     project.run("run --junit suites/suite.yaml", 2).says("not overwritten");
     project.run("run --shard 1/2 --report-json one.json --junit all.xml --filter fine", 0);
-    project.run("merge one.json --junit all.xml --report-json one.json", 2).says("missing");
+    project.run("merge one.json --junit all.xml --report-json one.json", 2).says("not overwritten");
+    project.run("merge one.json --junit all.xml", 2).says("missing");
     assert_eq!(["one.json", "all.xml"].map(|name| project.path(name).exists()), [true, false]);
 }

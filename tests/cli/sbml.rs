@@ -34,12 +34,10 @@ fn every_reference_verdict_is_matched() {
     let Some(root) = shared("sbml") else { return };
     let project = Project::new();
     let score = |cases: &str, outputs: &str, more: &str| {
-        project
-            .start(&format!(
-                "run '{0}/cases/{cases}' --outputs '{0}/{outputs}' {more}",
-                root.display()
-            ))
-            .finish()
+        project.with_report(&format!(
+            "run '{0}/cases/{cases}' --outputs '{0}/{outputs}' {more}",
+            root.display()
+        ))
     };
     for (outputs, verdicts) in
         [("outputs", "verdicts.tsv"), ("outputs-loose", "outputs-loose/verdicts.tsv")]
@@ -238,7 +236,7 @@ fn one_wild_point_fails_a_stochastic_case_and_a_near_miss_does_not() {
 fn cases_are_selected_by_number_tag_and_level() {
     let project = project();
     let names =
-        |more: &str| project.run(&format!("{WRAPPED} {more}"), 0).of_cases("name").join(" ");
+        |more: &str| project.reported(&format!("{WRAPPED} {more}"), 0).of_cases("name").join(" ");
     assert_eq!(
         [names("--cases 1,3-9"), names("--tag Amount --exclude-tag StochasticTimeCourse")],
         ["00001 00003", "00001"]

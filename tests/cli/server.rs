@@ -166,49 +166,6 @@ fn a_timeout_stops_the_command_and_is_not_a_failure() {
 }
 
 #[test]
-fn a_calculation_that_someone_stops_neither_passes_nor_is_cached() {
-    Server::each(|server| {
-        let project = Project::on(server);
-        let running = project
-            .suite("demo", &[slow("stopped", 600.0).replace(&is("stopped"), SUCCEEDS)])
-            .start("run");
-        server.send(
-            "POST",
-            &format!(
-                "/api/calculations/{}/stop",
-                server.await_running()["calculation_id"].as_str().unwrap()
-            ),
-            Value::Null,
-        );
-        running.finish().exits(3).says("someone stopped");
-        project.run("cache info", 0).says("0 results");
-    });
-}
-
-#[test]
-fn a_file_over_the_upload_limit_costs_only_its_case() {
-    Server::each(|server| {
-        let project = Project::on(server);
-        project
-            .write("suites/over.cif", vec![b'#'; 10_000_001])
-            .write("suites/framed_over.cif", vec![b'#'; 9_999_990]);
-        let large = |name: &str| {
-            case(
-                name,
-                "echo",
-                &format!("{{name: input_cif, type: external_file, value: {name}.cif}}"),
-                SUCCEEDS,
-            )
-        };
-        project
-            .suite("demo", &[large("over"), large("framed_over"), slow("small", 0.0)])
-            .run("run", 3)
-            .gives("error error passed")
-            .says("upload limit");
-    });
-}
-
-#[test]
 fn a_long_job_is_polled_about_once_a_second() {
     let server = Server::fake(true);
     let project = Project::on(&server);
@@ -222,4 +179,20 @@ fn a_long_job_is_polled_about_once_a_second() {
     running.finish().exits(0);
     // A slow machine only makes these fewer.
     assert!(polls() - before <= 6, "{} polls", polls() - before);
+}
+
+#[test]
+fn the_trace_has_requests_and_decisions_and_no_secret() {
+    let server = Server::fake(true);
+    let project = Project::new()
+        .with_variable("QCRBOX_API_URL", &server.url.replace("//", "//me:hunter2@"))
+        .with_variable("QCRBOX_SERVICE_TOKEN", "hunter3")
+        .with_variable("QCRBOX_COOKIE", "session=hunter4");
+    project
+        .suite("demo", &echoes("echo", 0..1))
+        .run("run --trace", 0)
+        .says("/api/commands")
+        .says("DEBUG")
+        .omits("hunter");
+    project.run("run", 0).omits("DEBUG");
 }

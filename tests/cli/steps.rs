@@ -66,7 +66,7 @@ fn a_step_that_gives_the_same_bytes_reruns_nothing_after_it() {
         .run("run --explain", 0)
         .ran(1, 1)
         .says("step `s`: argument `ignored` changed from \"first\" to \"second\"");
-    project.shell("rm -r build/cache/v1/blobs build/cache/v1/history").exits(0);
+    project.shell("rm -r build/cache/v2/blobs build/cache/v2/history").exits(0);
     project.run("run", 0).ran(1, 1);
 }
 
@@ -128,7 +128,7 @@ fn a_matrix_makes_named_cases_and_variables_can_be_overridden() {
         .write("suites/in/sub/a.cif", "data_x\n_x.y 1")
         .write("suites/in/.hidden.cif", "");
     project.write("suites/suite.yaml", format!("env: {{total: 3.0}}\n{}", suite("tool", &[sums])));
-    let ran = project.run("run", 1).gives("passed failed failed passed");
+    let ran = project.reported("run", 1).gives("passed failed failed passed");
     assert_eq!(
         ran.of_cases("name"),
         [

@@ -17,6 +17,8 @@ struct Registry {
     calculations: Vec<Value>,
     /// By slug: the calculation's index, its command and when it ends.
     running: BTreeMap<String, (usize, Value, Instant)>,
+    /// As they were sent, since the order of arguments matters.
+    invocation_bodies: Vec<String>,
     faults: Vec<Value>,
     counts: BTreeMap<String, u64>,
 }
@@ -56,6 +58,7 @@ pub fn start(applications: Value, is_latest: bool) -> String {
     registry
         .applications
         .iter_mut()
+        .filter(|application| application["inbox"].is_null())
         .for_each(|application| application["inbox"] = new_id("inbox").into());
     let registry = Mutex::new(registry);
     serve(move |request| {
@@ -67,6 +70,10 @@ pub fn start(applications: Value, is_latest: bool) -> String {
             .to_owned();
         let route = format!("{} {}", request.method, request.path.replace(&id, "{id}"));
         let fault = registry.lock().unwrap().take_fault(&route);
+        if route.ends_with("/stop") && registry.lock().unwrap().runs_cli(&id) {
+            // The real server takes 30 s to fail at this. No client may wait for it.
+            std::thread::sleep(Duration::from_secs(600));
+        }
         let kind = text(&fault["kind"]);
         let takes_effect = fault["after_effect"].as_bool().unwrap_or(kind != "status");
         let handle = || registry.lock().unwrap().handle(&route, &id, &request, kind == "lose");
@@ -75,6 +82,7 @@ pub fn start(applications: Value, is_latest: bool) -> String {
         match (kind, fault["status"].as_u64().unwrap_or(500) as u16) {
             ("status", 500) => refuse(500, "There has been an unspecified error"),
             ("status", status) => reply(status, "text/html", b"<html>proxy</html>"),
+            ("empty", _) => ok(json!({"calculations": []})),
             ("drop", _) => Vec::new(),
             ("truncate", _) => answer.unwrap_or_else(handle).split_last().unwrap().1.into(),
             _ => answer.unwrap_or_else(handle),
@@ -91,6 +99,12 @@ impl Registry {
         let counter = if fault["skip"].as_u64().unwrap_or(0) > 0 { "skip" } else { "count" };
         fault[counter] = (fault[counter].as_u64().unwrap_or(1) - 1).into();
         if counter == "skip" { Value::Null } else { fault.clone() }
+    }
+
+    fn runs_cli(&self, id: &str) -> bool {
+        self.running.values().any(|(index, command, _)| {
+            self.calculations[*index]["calculation_id"] == id && command["cli"] == true
+        })
     }
 
     fn count(&mut self, name: &str) {
@@ -114,13 +128,17 @@ impl Registry {
                     } else {
                         "idle"
                     };
-                    json!({"private_inbox": application["inbox"], "application_slug": application["slug"], "application_version": application["version"], "status": status})
+                    let listed = json!({"id": 1, "private_inbox": application["inbox"], "application_slug": application["slug"], "application_version": application["version"], "status": status});
+                    vec![listed; application["containers"].as_u64().unwrap_or(1) as usize]
                 };
                 ok(
-                    json!({"container_instances": self.applications.iter().filter(|application| !application["inbox"].is_null()).map(instance).collect::<Value>()}),
+                    json!({"container_instances": self.applications.iter().filter(|application| !application["inbox"].is_null()).flat_map(instance).collect::<Value>()}),
                 )
             }
-            ("POST /api/commands", _) => self.invoke(body, lose),
+            ("POST /api/commands", _) => {
+                self.invocation_bodies.push(String::from_utf8_lossy(&request.body).into());
+                self.invoke(body, lose)
+            }
             ("GET /api/calculations", _) => ok(json!({"calculations": self.calculations})),
             ("GET /api/calculations/{id}", Some(index)) => {
                 ok(json!({"calculations": [self.calculations[index]]}))
@@ -130,14 +148,11 @@ impl Registry {
                     self.running.extract_if(.., |_, running| running.0 == index).count() > 0;
                 if was_running {
                     self.count("stops");
-                    (0..2).for_each(|_| self.publish(index, json!({"status": "successful"})));
+                    self.publish(index, json!({"status": "successful"}));
                 }
                 ok(
                     json!({"calculations": [{"error_msg": if was_running { "" } else { "Client is not busy" }}]}),
                 )
-            }
-            ("POST /api/datasets", _) if request.body.len() > 10_000_000 => {
-                refuse(413, "Request Entity Too Large")
             }
             ("POST /api/datasets", _) => {
                 let start =
@@ -186,6 +201,7 @@ impl Registry {
                 }) {
                     application["inbox"] =
                         if body["containers"] == 0 { Value::Null } else { new_id("inbox").into() };
+                    application["containers"] = body["containers"].clone();
                     self.running.remove(text(&application["slug"]));
                     for command in application["commands"].as_array_mut().unwrap() {
                         let changes = body["commands"][text(&command["name"])].as_object().cloned();
@@ -197,7 +213,7 @@ impl Registry {
         }
         let count = |name: &str| self.counts.get(name).copied().unwrap_or(0);
         json!({
-            "requests": self.counts, "invocations": self.calculations.len(), "uploads": count("uploads"), "stops": count("stops"),
+            "invocation_bodies": self.invocation_bodies, "requests": self.counts, "invocations": self.calculations.len(), "uploads": count("uploads"), "stops": count("stops"),
             "busy_refusals": count("busy_refusals"), "peak_concurrency": count("peak"), "datasets_alive": self.datasets().len(),
             "data_files_alive": self.files.len(), "calculations_running": self.running.len(),
         })
@@ -214,7 +230,7 @@ impl Registry {
     }
 
     fn listing(&self, application: &Value) -> Value {
-        let command = |command: &Value| json!({"name": command["name"], "parameters": self.declared(command)[0], "outputs": self.declared(command)[1]});
+        let command = |command: &Value| json!({"name": command["name"], "implemented_as": if command["cli"] == true { "cli_command" } else { "python_callable" }, "parameters": self.declared(command)[0], "outputs": self.declared(command)[1]});
         json!({"slug": application["slug"], "version": application["version"], "commands": list(&application["commands"]).iter().map(command).collect::<Value>()})
     }
 
@@ -270,11 +286,15 @@ impl Registry {
             .extract_if(.., |_, running| running.2 <= Instant::now())
             .collect::<Vec<_>>()
         {
+            if command["strands"] == true {
+                continue;
+            }
             let behaviour = &command["behaviour"];
             let mut event = json!({"status": if behaviour["kind"] == "fail" { "failed" } else { "successful" }, "stderr": "not implemented yet"});
             if self.is_latest && command["cli"] == true {
+                let returncode = i32::from(behaviour["kind"] == "fail");
                 (event["stderr"], event["extra_info"]) =
-                    (behaviour["message"].clone(), json!({"returncode": 1}));
+                    (behaviour["message"].clone(), json!({"returncode": returncode}));
             }
             let outputs = if behaviour["kind"] == "echo" {
                 std::slice::from_ref(behaviour)

@@ -30,6 +30,7 @@ pub struct Ran {
     pub stdout: String,
     /// Standard output and error.
     pub text: String,
+    /// Only from [`Project::reported`].
     pub report: Value,
 }
 
@@ -38,7 +39,12 @@ impl Project {
         // A space and an accent, since users' paths have them.
         let folder = tempfile::Builder::new().prefix("qcrbox é ").tempdir().unwrap();
         // Never the default address, where a developer's own stack may be.
-        Project { folder, environment: vec![("QCRBOX_API_URL".into(), server::closed_url())] }
+        let project =
+            Project { folder, environment: vec![("QCRBOX_API_URL".into(), server::closed_url())] };
+        // Where a command can leave a mark for the test, or find one that the cache knows nothing of.
+        let side = project.path("side");
+        fs::create_dir(&side).unwrap();
+        project.with_variable("TEST_SIDE", side.to_str().unwrap())
     }
 
     pub fn on(server: &Server) -> Self {
@@ -117,27 +123,34 @@ impl Project {
         command
     }
 
-    /// `line` is split as a shell would. `run` and `execute` also write the JSON report.
+    /// `line` is split as a shell would.
     pub fn start(&self, line: &str) -> Running {
-        let (mut command, report) = (self.command(BINARY), tempfile::NamedTempFile::new().unwrap());
+        let mut command = self.command(BINARY);
         command.args(shlex::split(line).unwrap());
-        if ["run", "execute", "merge"].iter().any(|name| line.starts_with(name))
-            && !line.contains("--report-json")
-        {
-            command.arg("--report-json").arg(report.path());
-        }
         let streams = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         let child = command
             .stdout(streams[0].reopen().unwrap())
             .stderr(streams[1].reopen().unwrap())
             .spawn()
             .unwrap();
-        Running { child, report, streams }
+        Running { child, streams }
     }
 
     #[track_caller]
     pub fn run(&self, line: &str, code: i32) -> Ran {
         self.start(line).finish().exits(code)
+    }
+
+    /// Like `run`, with the JSON report. Other tests read the terminal, as users do by default.
+    #[track_caller]
+    pub fn reported(&self, line: &str, code: i32) -> Ran {
+        self.with_report(line).exits(code)
+    }
+
+    pub fn with_report(&self, line: &str) -> Ran {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let ran = self.start(&format!("{line} --report-json {}", file.path().display())).finish();
+        Ran { report: serde_json::from_slice(&fs::read(&file).unwrap()).unwrap(), ..ran }
     }
 
     /// Runs a script with the binary on its PATH.
@@ -148,7 +161,7 @@ impl Project {
             std::env::var("PATH").unwrap()
         );
         let output = self.command("bash").args(["-c", script]).env("PATH", path).output().unwrap();
-        Ran::new(output.status, [output.stdout, output.stderr], Value::Null)
+        Ran::new(output.status, [output.stdout, output.stderr])
     }
 
     /// The rule of each finding, in order.
@@ -165,7 +178,6 @@ impl Project {
 
 pub struct Running {
     child: Child,
-    report: tempfile::NamedTempFile,
     streams: [tempfile::NamedTempFile; 2],
 }
 
@@ -190,12 +202,7 @@ impl Running {
             status = self.child.try_wait().unwrap();
             status.is_some()
         });
-        let report = serde_json::from_slice(&fs::read(&self.report).unwrap()).unwrap_or_default();
-        Ran::new(
-            status.unwrap(),
-            self.streams.each_ref().map(|file| fs::read(file).unwrap()),
-            report,
-        )
+        Ran::new(status.unwrap(), self.streams.each_ref().map(|file| fs::read(file).unwrap()))
     }
 }
 
@@ -207,10 +214,15 @@ impl Drop for Running {
 }
 
 impl Ran {
-    fn new(status: std::process::ExitStatus, streams: [Vec<u8>; 2], report: Value) -> Self {
+    fn new(status: std::process::ExitStatus, streams: [Vec<u8>; 2]) -> Self {
         let [stdout, stderr] = streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(!stderr.contains("panicked"), "{stderr}");
-        Ran { code: status.code().unwrap_or(-1), text: format!("{stdout}{stderr}"), stdout, report }
+        Ran {
+            code: status.code().unwrap_or(-1),
+            text: format!("{stdout}{stderr}"),
+            stdout,
+            report: Value::Null,
+        }
     }
 
     #[track_caller]
@@ -243,21 +255,66 @@ impl Ran {
         self
     }
 
-    /// Asserts each case's result, given as words in order.
+    /// Asserts each case's result, given as words in order. The terminal only counts the passes
+    /// that came from the cache, so those may stand anywhere.
     #[track_caller]
     pub fn gives(self, results: &str) -> Self {
-        assert_eq!(self.of_cases("result").join(" "), results, "{}", self.text);
+        let words = [
+            ("PASS", "passed"),
+            ("FAIL", "failed"),
+            ("ERROR", "error"),
+            ("BLOCKED", "blocked"),
+            ("SKIP", "skipped"),
+        ];
+        let (mut listed, mut unlisted) = (Vec::new(), 0);
+        for (word, rest) in
+            self.text.lines().filter_map(|line| line.strip_prefix("  ")?.split_once(' '))
+        {
+            match rest.trim().split_once(" unchanged case") {
+                Some((number, _)) if word == "PASS" => unlisted += number.parse::<usize>().unwrap(),
+                _ => listed.extend(
+                    words.iter().find(|(shown, _)| *shown == word).map(|(_, result)| *result),
+                ),
+            }
+        }
+        let mut listed = listed.into_iter().peekable();
+        let rest: Vec<_> = results
+            .split_whitespace()
+            .filter(|expected| listed.next_if_eq(expected).is_none())
+            .collect();
+        assert!(
+            listed.peek().is_none() && rest == vec!["passed"; unlisted],
+            "not `{results}`:\n{}",
+            self.text
+        );
         self
     }
 
+    /// A number of the summary, by its name in the JSON report.
     pub fn count(&self, key: &str) -> u64 {
-        self.report["summary"][key].as_u64().unwrap_or_else(|| panic!("no report: {}", self.text))
+        let is_summary =
+            |line: &&str| line.contains(" passed") && line.contains(" from the cache.");
+        let summary = self
+            .text
+            .lines()
+            .rfind(is_summary)
+            .unwrap_or_else(|| panic!("no summary: {}", self.text));
+        let noun = match key {
+            "executed" => "command",
+            "cached" => "case",
+            result => result,
+        };
+        let words: Vec<_> = summary.split(' ').collect();
+        words
+            .windows(2)
+            .find(|pair| pair[1].starts_with(noun))
+            .map_or(0, |pair| pair[0].parse().unwrap())
     }
 
     pub fn of_cases(&self, key: &str) -> Vec<&str> {
         self.report["cases"]
             .as_array()
-            .unwrap()
+            .expect("use `reported`")
             .iter()
             .map(|case| case[key].as_str().unwrap_or_default())
             .collect()
@@ -312,7 +369,7 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(240), "gave up waiting until {what}");
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(3));
     }
 }

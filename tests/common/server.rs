@@ -39,6 +39,7 @@ fn applications() -> Value {
         {"name": "several", "parameters": [input], "behaviour": {"kind": "several", "outputs": outputs}},
         {"name": "crash", "parameters": [], "behaviour": {"kind": "fail", "message": "it diverged"}, "cli": true},
         {"name": "broken", "parameters": [], "behaviour": {"kind": "fail", "message": "no module glue", "stage": "launch"}},
+        {"name": "pair", "parameters": [plain("a", "QCrBox.cif_data_file"), plain("z", "QCrBox.cif_data_file")], "behaviour": {"kind": "echo", "parameter": "a"}},
         {"name": "silent", "parameters": [], "behaviour": {"kind": "none"}},
         {"name": "typed", "parameters": [plain("text", "str"), plain("count", "int"), plain("ratio", "float"), plain("flag", "bool")], "behaviour": {"kind": "none"}},
     ]);
@@ -50,17 +51,24 @@ fn applications() -> Value {
 
 impl Server {
     pub fn fake(is_latest: bool) -> Self {
-        Server { url: fake_registry::start(applications(), is_latest), is_latest, process: None }
+        Server::fake_with(applications(), is_latest)
+    }
+
+    pub fn fake_with(applications: Value, is_latest: bool) -> Self {
+        Server { url: fake_registry::start(applications, is_latest), is_latest, process: None }
     }
 
     pub fn stand_in(applications: Value, is_latest: bool) -> Option<Self> {
+        Server::stand_in_with(
+            json!({"applications": applications, "timing": {"no_reply": 0.3}}),
+            is_latest,
+        )
+    }
+
+    pub fn stand_in_with(settings: Value, is_latest: bool) -> Option<Self> {
         let script = shared("qcrbox/stand_in_registry.py")?;
         let config = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(
-            &config,
-            json!({"applications": applications, "timing": {"no_reply": 0.3}}).to_string(),
-        )
-        .unwrap();
+        std::fs::write(&config, settings.to_string()).unwrap();
         let mut command = Command::new("python3");
         command
             .arg(script)

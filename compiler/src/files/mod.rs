@@ -1,11 +1,13 @@
 //! Reads the files that suites name: each once, and only from where they may come.
 
+mod loader;
 mod project;
 
+pub use loader::{File, Loader};
 pub use project::{Project, Refusal};
 
 use crate::{Compiled, Options, usage};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use plan::Digest;
 use plan::disk::real_path;
 use plan::file::Spool;
@@ -22,7 +24,7 @@ pub struct Files<'a> {
     real_paths: Memo<Result<PathBuf, Problem>>,
     contents: Memo<Result<Content, Problem>>,
     listings: Memo<Arc<[String]>>,
-    inputs: Mutex<Vec<PathBuf>>,
+    inputs: Mutex<HashSet<PathBuf>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +45,7 @@ pub enum Problem {
     /// With a path that exists and is spelt much the same.
     Missing(Option<String>),
     Unreadable(String),
+    LfsPointer,
     Refused(Refusal),
 }
 
@@ -80,18 +83,29 @@ impl<'a> Files<'a> {
 
     pub fn load(&self, project: &Project, written: &str, role: Role) -> Result<Content, Problem> {
         let real = self.resolve(project, written)?;
-        let content = self.contents.get(&real, || match plan::disk::read(&real) {
-            Ok(bytes) => Ok(self.inline(&bytes)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::Missing(None)),
-            Err(error) => Err(Problem::Unreadable(cause(&error))),
-        });
+        let content = self.contents.get(&real, || self.read(&real));
         if role == Role::Input {
-            self.inputs.lock().expect("no holder panics").push(real);
+            self.inputs.lock().expect("no holder panics").insert(real);
         }
         content.map_err(|problem| match problem {
             Problem::Missing(_) => Problem::Missing(self.near_path(&project.folder, written)),
             other => other,
         })
+    }
+
+    fn read(&self, path: &Path) -> Result<Content, Problem> {
+        static LARGE_FILE: Mutex<()> = Mutex::new(());
+        // Otherwise memory would grow with the number of cores.
+        let _turn = path
+            .metadata()
+            .is_ok_and(|file| file.len() > 64 << 20)
+            .then(|| plan::sync::lock(&LARGE_FILE));
+        match plan::disk::read(path) {
+            Ok(bytes) if is_lfs_pointer(&bytes) => Err(Problem::LfsPointer),
+            Ok(bytes) => Ok(self.inline(&bytes)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::Missing(None)),
+            Err(error) => Err(Problem::Unreadable(cause(&error))),
+        }
     }
 
     pub fn inline(&self, bytes: &[u8]) -> Content {
@@ -145,6 +159,11 @@ impl<'a> Files<'a> {
             None => Ok(()),
         }
     }
+}
+
+/// What a checkout has in place of a large file that it has not fetched.
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/")
 }
 
 /// Why a file cannot be read, in our words where the system's would be a riddle.

@@ -78,12 +78,26 @@ pub struct Rule {
     check: Subject,
 }
 
+impl Rule {
+    /// A call's misfits of the kind that this rule is about.
+    fn misfits(
+        &'static self,
+        call: &Call,
+        kind: plan::spec::MisfitKind,
+    ) -> impl Iterator<Item = Mistake> {
+        let of_kind = call.misfits.iter().filter(move |(misfit, _)| misfit.kind == kind);
+        of_kind.map(|(misfit, span)| self.at(*span, &misfit.message, &misfit.help))
+    }
+}
+
 /// What a rule looks at, and the function that adds all it finds there.
 enum Subject {
     Object(fn(&mut Object, &mut Mistakes)),
-    Field(fn(&mut Field, &mut Mistakes)),
+    Slot(fn(&mut Slot, &mut Mistakes)),
     File(fn(&File, &mut Mistakes)),
     Check(fn(&Check, &mut Mistakes)),
+    /// All checks of one case, but for those with a finding of their own.
+    Checks(fn(&[&Check], &mut Mistakes)),
     Call(fn(&Call, &mut Mistakes)),
     Chain(fn(&Chain, &mut Mistakes)),
     Case(fn(&Case, &mut Mistakes)),
@@ -114,16 +128,23 @@ pub(crate) fn check_object(object: &mut Object, found: &mut Mistakes) {
     apply!(Object, object, found);
 }
 
-pub(crate) fn check_field(field: &mut Field, found: &mut Mistakes) {
-    apply!(Field, field, found);
+pub(crate) fn check_field(field: &mut Slot, found: &mut Mistakes) {
+    apply!(Slot, field, found);
+}
+
+pub(crate) fn check_check(check: &Check, found: &mut Mistakes) {
+    apply!(Check, check, found);
+    if let Some(file) = check.body.reference().filter(|file| !file.may_be_rewritten) {
+        apply!(File, file, found);
+    }
+}
+
+pub(crate) fn check_together(checks: &[&Check], found: &mut Mistakes) {
+    apply!(Checks, checks, found);
 }
 
 pub(crate) fn check_case(case: &Case, found: &mut Mistakes) {
     case.calls().for_each(|call| check_call(call, found));
-    for check in &case.checks {
-        apply!(Check, check, found);
-        check.reference.iter().for_each(|file| apply!(File, file, found));
-    }
     let chain = case.chain();
     apply!(Chain, &chain, found);
     apply!(Case, case, found);

@@ -76,20 +76,28 @@ impl CaseFolder {
         self.name.parse().unwrap_or_default()
     }
 
+    pub fn has_results(&self) -> bool {
+        self.files.contains(&self.own("results.csv"))
+    }
+
+    /// For cases beside others that have their results, as none of the online suite does.
+    pub fn require_results(&mut self) {
+        if !self.has_results() {
+            let problem = format!("lacks {}, which the other cases have", self.own("results.csv"));
+            self.findings.extend(self.finding(
+                "",
+                &problem,
+                "restore the file from the SBML Test Suite, or remove the case",
+            ));
+        }
+    }
+
     pub fn compile(mut self, context: &Context) -> Result<(Case, Option<Action>), Vec<Finding>> {
         if !self.findings.is_empty() {
             return Err(self.findings);
         }
         let (work, action) = self.work(context)?;
-        Ok((
-            Case {
-                description: None,
-                preconditions: Vec::new(),
-                tags: std::mem::take(&mut self.tags),
-                work,
-            },
-            action,
-        ))
+        Ok((Case { notes: None, tags: std::mem::take(&mut self.tags), work }, action))
     }
 
     fn work(&self, context: &Context) -> Result<(Work, Option<Action>), Vec<Finding>> {
@@ -139,7 +147,7 @@ impl CaseFolder {
             files.push((file.clone(), digest));
         }
         let results = self.own("results.csv");
-        let expected = if self.files.contains(&results) {
+        let expected = if self.has_results() {
             Some(context.files.store(&self.read(&results)?))
         } else {
             None
@@ -155,7 +163,8 @@ impl CaseFolder {
             timeout: Call::DEFAULT_TIMEOUT,
             cache: !plan::tag_matches("RandomEventExecution", &self.tags),
         };
-        let checks = vec![Check { span: Span::default(), focus: Span::default(), assertion }];
+        let checks =
+            vec![Check { span: Span::default(), focus: Span::default(), assertion }.into()];
         Ok((Work::Run(Run { steps: Vec::new(), call, checks }), Some(action)))
     }
 

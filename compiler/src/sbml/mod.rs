@@ -62,7 +62,10 @@ pub(crate) fn compile(sources: &[Source], context: &Context) -> io::Result<Vec<U
     let findings =
         selection.unmatched(&opened.iter().flatten().collect::<Vec<_>>(), &portable(&first.path));
     let mut units = vec![Unit { findings, ..Unit::default() }];
-    for (source, folders) in sources.iter().zip(opened) {
+    for (source, mut folders) in sources.iter().zip(opened) {
+        if folders.iter().any(CaseFolder::has_results) {
+            folders.iter_mut().for_each(CaseFolder::require_results);
+        }
         let selected = folders.into_par_iter().filter(|folder| selection.admits(folder));
         let compiled: Vec<_> =
             selected.map(|folder| (folder.name.clone(), folder.compile(context))).collect();

@@ -70,6 +70,11 @@ impl<'a> Node<'a> {
         self.entry(key).map(|entry| &entry.node)
     }
 
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node<'a>> {
+        let Value::Map(entries) = &mut self.value else { return None };
+        entries.iter_mut().rfind(|entry| entry.key == key).map(|entry| &mut entry.node)
+    }
+
     pub fn take(&mut self, key: &str) -> Option<Node<'a>> {
         let Value::Map(entries) = &mut self.value else { return None };
         Some(entries.remove(entries.iter().position(|entry| entry.key == key)?).node)

@@ -1,14 +1,14 @@
 //! The application `builtin`, whose `read_cif` returns its input.
 
-use super::{Backend, Candidate, Job};
-use crate::outcome::{Completed, Trouble};
-use plan::spec::Spec;
+use super::{Backend, Job, RunError, Target};
+use crate::outcome::{Ending, Output, Produced};
+use plan::spec::{BUILTIN_SLUG, Spec};
 use std::sync::Arc;
 
 struct Builtin(Spec);
 
-pub(super) fn site() -> Candidate {
-    Candidate::built_in(Arc::new(Builtin(Spec::builtin())))
+pub fn target() -> Target {
+    Target::built_in(Arc::new(Builtin(Spec::builtin())), BUILTIN_SLUG)
 }
 
 impl Backend for Builtin {
@@ -16,18 +16,23 @@ impl Backend for Builtin {
         Some(&self.0)
     }
 
-    fn run(&self, job: &Job) -> Result<Completed, Trouble> {
-        let (command, _) = self.0.bind(job.action).map_err(Trouble::Error)?;
+    fn run(&self, job: &Job) -> Result<Produced, RunError> {
         job.start();
-        let mut completed = Completed::ended(None).with_streams(Default::default());
-        for (output, (_, source)) in command.outputs.iter().zip(job.action.files()) {
-            completed.add_output(&output.name, &output.filename, true, job.host.read(source)?);
+        let mut produced =
+            Produced::new(Ending::Succeeded).with_streams(Vec::new().into(), Vec::new().into());
+        for (declared, (_, source)) in self.0.commands[0].outputs.iter().zip(job.action.files()) {
+            let (name, filename) = (declared.name.clone(), declared.filename.clone());
+            produced.outcome.outputs.push(Output {
+                name,
+                filename,
+                main: true,
+                content: job.content(source),
+            });
         }
-        Ok(completed)
+        Ok(produced)
     }
 
-    /// The plan has them, or the step that made them does.
-    fn caches_outputs(&self) -> bool {
-        false
+    fn is_pure(&self) -> bool {
+        true
     }
 }

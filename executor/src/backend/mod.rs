@@ -1,29 +1,34 @@
-//! The places where actions run. `connect.rs` chooses among them.
+//! The places where actions run.
+//!
+//! A backend is one module here, and one variant of [`BackendChoice`].
 
 mod builtin;
-mod connect;
+mod job;
 mod local;
 mod qcrbox;
 mod sbml;
+mod target;
 
-pub use connect::{connect, fingerprinted_files};
+pub use local::LocalApplication;
+pub use qcrbox::Server;
+pub use sbml::{Sbml, Simulator};
+pub use target::Fingerprint;
 
-use crate::identity::Identity;
-use crate::outcome::{Completed, Trouble};
-use crate::stop::{Deadline, Stop};
-use connect::{Candidate, named_files};
-use plan::spec::Spec;
-use plan::{Action, Digest, Recipe, Source};
-use std::cell::Cell;
-use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+pub(crate) use job::{Busy, Host, Job, MadeBy, RunError};
+pub(crate) use target::{Build, BuildSource, FingerprintSource, Format1Build, Slots, Target};
 
-pub trait Backend: Send + Sync {
+use crate::outcome::{Produced, Remarks};
+use crate::process::Launcher;
+use plan::glob::FileGlob;
+use plan::spec::{BUILTIN_SLUG, Spec};
+use plan::{Action, Recipe, System};
+use std::collections::BTreeMap;
+
+pub(crate) trait Backend: Send + Sync {
     /// The commands that it has, where actions can be held against them before anything runs.
     fn interface(&self) -> Option<&Spec>;
 
-    fn run(&self, job: &Job) -> Result<Completed, Trouble>;
+    fn run(&self, job: &Job) -> Result<Produced, RunError>;
 
     /// Does what can be done for a job while the slot is taken. A failure shows when it runs.
     fn prefetch(&self, _job: &Job) {}
@@ -31,69 +36,132 @@ pub trait Backend: Send + Sync {
     /// Adds whatever else an action's result depends on.
     fn extend_recipe(&self, _action: &Action, _recipe: &mut Recipe) {}
 
-    /// Whether its outputs are worth a copy in the cache.
-    fn caches_outputs(&self) -> bool {
-        true
+    /// Whether it ever adds anything there.
+    fn extends_recipes(&self) -> bool {
+        false
     }
+
+    /// Whether it only hands on files that the recipe names. They then need no copy in the cache,
+    /// and no run can contradict another.
+    fn is_pure(&self) -> bool {
+        false
+    }
+
+    /// Says that a stored result of its build was used.
+    fn reused(&self) {}
+
+    /// Gives back what it holds, once no more of its actions will run.
+    fn release(&self) {}
 
     /// Cleans up, and returns what the user should know.
-    fn close(&self) -> Vec<String> {
-        Vec::new()
+    fn close(&self) -> Remarks {
+        Remarks::default()
     }
 }
 
-/// One system, at one place where it can run.
-pub struct Site {
-    pub backend: Arc<dyn Backend>,
-    pub identity: Identity,
-    /// The stack's address. `None` is this machine, whose `--jobs` slots all its sites share.
-    pub stack: Option<String>,
+/// What the test machine says of the systems under test. A plan names no program and no server.
+#[derive(Clone)]
+pub struct BackendSettings {
+    pub server: Server,
+    pub applications: BTreeMap<String, Application>,
+    pub sbml: Sbml,
+    /// The environment variables that hold our secrets, which commands under test do not inherit.
+    pub secret_variables: Vec<String>,
 }
 
-/// The sites of one system, or why it has none.
-pub type Sites = Result<Vec<Site>, String>;
-
-pub struct Job<'a> {
-    pub action: &'a Action,
-    pub timeout: Duration,
-    pub stop: &'a Stop,
-    /// Of the fingerprint. A worker from another revision may hold old code.
-    pub revision: Option<Digest>,
-    pub host: &'a dyn Host,
-    pub started: Cell<Option<Instant>>,
-    pub ended: Cell<Option<Instant>>,
+#[derive(Clone, Default)]
+pub struct Application {
+    pub backend: BackendChoice,
+    pub fingerprint: Option<Fingerprint>,
+    pub never_cache: bool,
 }
 
-/// What a running job needs from the scheduler.
-pub trait Host {
-    fn digest(&self, source: &Source) -> Digest;
-    fn read(&self, source: &Source) -> Result<Vec<u8>, Trouble>;
-    fn command_started(&self);
-    fn slot_freed(&self);
+#[derive(Clone, Default)]
+pub enum BackendChoice {
+    #[default]
+    Qcrbox,
+    Local(LocalApplication),
 }
 
-impl<'a> Job<'a> {
-    /// To be called when the command starts. Its timeout counts from here.
-    pub fn start(&self) -> Deadline<'a> {
-        let deadline = Deadline::after(self.timeout, self.stop);
-        self.started.set(Some(deadline.started));
-        self.host.command_started();
-        deadline
+/// A mistake in the settings, which keeps every case from running.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error(transparent)]
+    Server(#[from] qcrbox::ServerSettingsError),
+    #[error(transparent)]
+    Simulator(#[from] sbml::SimulatorError),
+}
+
+/// Why a system has no target, which costs only its own cases.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct NoTarget(pub String);
+
+pub(crate) type Targets = Result<Vec<Target>, NoTarget>;
+
+/// Finds the targets of each system. Runs no command under test.
+pub(crate) fn connect(
+    systems: &[System],
+    settings: &BackendSettings,
+    remarks: &mut Remarks,
+) -> Result<Vec<Targets>, SetupError> {
+    let unconfigured = Application::default();
+    let launcher = Launcher { secret_variables: settings.secret_variables.clone() };
+    let mut stacks = None;
+    let mut all = Vec::new();
+    for system in systems {
+        let (slug, version) = match system {
+            System::Application { slug, version } => (slug, version),
+            System::Sbml => {
+                all.push(Ok(vec![sbml::target(&settings.sbml, &launcher)?]));
+                continue;
+            }
+        };
+        let application = settings.applications.get(slug).unwrap_or(&unconfigured);
+        let fingerprint = application.fingerprint.as_ref();
+        let mut targets = match &application.backend {
+            _ if slug == BUILTIN_SLUG => Ok(vec![builtin::target()]),
+            BackendChoice::Local(local) => {
+                local::target(local, slug, version, fingerprint, &launcher)
+                    .map(|target| vec![target])
+            }
+            BackendChoice::Qcrbox => {
+                let stacks = match &stacks {
+                    Some(stacks) => stacks,
+                    None => stacks.insert(qcrbox::Stacks::connect(&settings.server)?),
+                };
+                stacks.targets(slug, version, fingerprint)
+            }
+        };
+        for target in targets.iter_mut().flatten() {
+            target.never_cache = application.never_cache;
+        }
+        all.push(targets);
     }
+    stacks.iter().flat_map(qcrbox::Stacks::left_out).for_each(|warning| remarks.warn(warning));
+    Ok(all)
+}
 
-    /// Lets the next command start while this one's outputs are still being fetched.
-    pub fn free_slot(&self) {
-        if self.ended.get().is_none() {
-            self.ended.set(Some(Instant::now()));
-            self.host.slot_freed();
+/// The files whose content is part of some build's identity.
+pub fn fingerprinted_files(settings: &BackendSettings) -> Vec<FileGlob> {
+    let mut fingerprints = Vec::from_iter(&settings.sbml.fingerprint);
+    let mut implied: Vec<_> = settings.sbml.simulator.iter().flat_map(Simulator::files).collect();
+    for application in settings.applications.values() {
+        fingerprints.extend(&application.fingerprint);
+        match &application.backend {
+            BackendChoice::Local(local) => implied.extend(local.implied_files()),
+            BackendChoice::Qcrbox => {}
         }
     }
+    let listed = fingerprints.into_iter().flat_map(|fingerprint| {
+        fingerprint.files.iter().filter_map(|pattern| FileGlob::new(&fingerprint.folder, pattern))
+    });
+    listed.chain(implied.iter().map(|path| FileGlob::all_of(path))).collect()
+}
 
-    /// Writes every file argument into a folder, under its own name.
-    fn stage(&self, folder: &Path) -> Result<(), Trouble> {
-        for (filename, source) in self.action.files() {
-            std::fs::write(folder.join(filename), self.host.read(source)?)?;
-        }
-        Ok(())
-    }
+/// To be called before any HTTP client is made.
+#[expect(deprecated, reason = "the only other provider takes a quarter of the build time")]
+pub(crate) fn use_tls() {
+    // It fails only if it has been done already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }

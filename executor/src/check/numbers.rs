@@ -23,7 +23,7 @@ pub fn uncertainty(number: &Number, su_item: Option<&Value>) -> Option<BigDecima
         .filter(|su| *su >= BigDecimal::default())
 }
 
-/// For a picture or a ranking, never for a verdict.
+/// Rounded, so it can decide no verdict that is close.
 pub fn approximate(text: &[u8]) -> Option<f64> {
     let digits = text.split(|&byte| byte == b'(').next()?;
     str::from_utf8(digits).ok()?.parse().ok().filter(|number: &f64| number.is_finite())

@@ -1,63 +1,127 @@
-//! `result_type: text`.
+//! `result_type: text`, and the tests of text that CIF values share.
 
-use super::{Checked, Evidence, Verdict, describe, failure};
-use plan::{Status, TextSource, TextTest};
+use super::Checked;
+use super::evidence::{Answer, Files};
+use crate::outcome::{Ending, Failure, Verdict};
+use plan::text::short;
+use plan::{TextCheck, TextSource, TextTest};
+use regex::bytes::Regex;
 
-pub(super) fn check(source: &TextSource, test: &TextTest, evidence: &Evidence) -> Verdict {
-    let outcome = evidence.outcome;
-    let stream = |index: usize| outcome.streams.map(|digests| &evidence.blobs[&digests[index]][..]);
-    let bytes = match source {
-        TextSource::Stdout => stream(0),
-        TextSource::Stderr => stream(1),
-        TextSource::Error if outcome.status != Status::Failed => {
-            return Verdict::Failed(failure("the command did not fail"));
+pub(super) fn describe(check: &TextCheck) -> String {
+    format!("{} {}", describe_source(&check.source), describe_test(&check.test))
+}
+
+fn describe_source(source: &TextSource) -> String {
+    match source {
+        TextSource::Stdout => "stdout".into(),
+        TextSource::Stderr => "stderr".into(),
+        TextSource::Error => "the error message".into(),
+        TextSource::Output(name) => format!("the output {name}"),
+    }
+}
+
+fn describe_test(test: &TextTest) -> String {
+    match test {
+        TextTest::Contain(part) => describe_contain(part),
+        TextTest::Regex(pattern) => describe_regex(pattern),
+        TextTest::Match(whole) => format!("is \"{}\"", short(whole.trim())),
+    }
+}
+
+pub(super) fn describe_contain(part: &str) -> String {
+    format!("contains \"{}\"", short(part))
+}
+
+pub(super) fn describe_regex(pattern: &str) -> String {
+    format!("matches /{}/", short(pattern))
+}
+
+pub(super) fn check(TextCheck { source, test }: &TextCheck, files: &Files) -> Answer {
+    let outcome = files.evidence.outcome;
+    let bytes = match (source, &outcome.ending) {
+        (TextSource::Stdout, _) => {
+            outcome.streams.map(|streams| files.bytes(&streams.stdout.digest)).transpose()?
         }
-        TextSource::Error => outcome.error.as_deref().map(str::as_bytes),
-        TextSource::Output(name) => match outcome.output(Some(name)) {
-            Ok(output) => Some(&evidence.blobs[&output.digest][..]),
-            Err(reason) => return Verdict::Failed(failure(reason)),
-        },
+        (TextSource::Stderr, _) => {
+            outcome.streams.map(|streams| files.bytes(&streams.stderr.digest)).transpose()?
+        }
+        (TextSource::Error, Ending::Failed(reason)) => reason.as_deref().map(str::as_bytes),
+        (TextSource::Error, _) => return Err(Failure::new("the command did not fail").into()),
+        (TextSource::Output(name), _) => Some(files.output(Some(name))?),
     };
     match bytes {
-        Some(bytes) => apply(test, bytes).into(),
-        None => Verdict::Unanswerable(format!(
+        Some(bytes) => Ok(apply(test, bytes)?),
+        None => Err(Verdict::Unanswerable(format!(
             "QCrBox does not report {} of this command, so it cannot be checked; `backend: local` captures it",
-            describe::source(source)
-        )),
+            describe_source(source)
+        ))),
     }
 }
 
 fn apply(test: &TextTest, bytes: &[u8]) -> Checked {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (mut text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let (TextTest::Contain(expectation)
     | TextTest::Regex(expectation)
     | TextTest::Match(expectation)) = test;
     if malformed && !expectation.is_ascii() {
         require_utf8(bytes)?;
     }
-    let text = text.replace("\r\n", "\n");
-    let passes = match test {
-        TextTest::Contain(part) => contains(text.as_bytes(), part),
-        TextTest::Regex(pattern) => {
-            plan::text::regex(pattern).is_some_and(|regex| regex.is_match(text.trim().as_bytes()))
-        }
-        TextTest::Match(whole) => text.trim() == whole.trim(),
-    };
-    let actual = || format!("\"{}\"", plan::text::short(text.trim()));
-    if passes {
-        Ok(())
-    } else {
-        Err(failure(format!("it is {}", actual())).comparing(describe::text(test), actual()))
+    if text.contains("\r\n") {
+        text = text.replace("\r\n", "\n").into();
     }
+    let (passes, seen) = match test {
+        TextTest::Contain(part) => (contains(text.as_bytes(), part), text.trim()),
+        TextTest::Regex(pattern) => {
+            let passes =
+                plan::text::regex(pattern).is_some_and(|regex| matches(&regex, text.as_bytes()));
+            (passes, text.strip_suffix('\n').unwrap_or(&text))
+        }
+        TextTest::Match(whole) => (text.trim() == whole.trim(), text.trim()),
+    };
+    if passes {
+        return Ok(());
+    }
+    let actual = format!("\"{}\"", short(seen));
+    Err(Failure::new(format!("it is {actual}")).comparing(describe_test(test), actual))
 }
 
 pub(super) fn contains(text: &[u8], part: &str) -> bool {
     memchr::memmem::find(text, part.as_bytes()).is_some()
 }
 
+/// As in Python, `$` also matches before a last line end. `\z` is the very end.
+pub(super) fn matches(regex: &Regex, text: &[u8]) -> bool {
+    let is_lenient = || regex.as_str().contains('$') && !regex.as_str().contains(r"\z");
+    regex.is_match(text)
+        || text.strip_suffix(b"\n").is_some_and(|line| is_lenient() && regex.is_match(line))
+}
+
 /// For text that meets an expectation with letters beyond ASCII. Encodings are never guessed.
 pub(super) fn require_utf8(text: &[u8]) -> Checked {
     let reason =
         "the value is not UTF-8 (perhaps Latin-1), so it cannot be compared with non-ASCII text";
-    str::from_utf8(text).map(drop).map_err(|_| failure(reason))
+    str::from_utf8(text).map(drop).map_err(|_| Failure::new(reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_regex_sees_the_white_space_around_a_text() {
+        let passes = |pattern: &str, text: &str| {
+            apply(&TextTest::Regex(pattern.into()), text.as_bytes()).is_ok()
+        };
+        assert!(
+            passes("^done$", "done\n")
+                && passes("^done$", "done\r\n")
+                && passes(r"^  a\n\z", "  a\n")
+        );
+        assert!(
+            !passes("^done", "  done")
+                && !passes("done$", "done \n")
+                && !passes("done$", "done\n\n")
+        );
+        assert!(!passes(r"done\z", "done\n") && !passes("^$", " \n"));
+    }
 }

@@ -1,133 +1,174 @@
 //! Long-lived programs that answer one JSON line with another: SBML workers and the Python bridge.
 
-use super::{Process, drain, ending};
-use crate::outcome::{Trouble, with_tail};
-use crate::stop::{Deadline, GLANCE};
-use plan::Digest;
+pub use super::child::{Capture, Limits};
+
+use super::child::{Child, End, Heard, ProcessError};
+use super::command_line::Program;
+use super::protocol::Request;
+use super::stop::{Cancelled, Deadline};
+use super::temp;
+use crate::outcome::{Blob, Ending, IoContext, IoError, Meaning};
+use plan::limits::STREAM_BYTES;
 use serde::Deserialize;
 use serde_json::Value;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, Command, Stdio};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io::Seek;
+use tempfile::NamedTempFile;
 
-const MAX_LINE_BYTES: u64 = 1 << 20;
+/// How much of a worker's other output is kept, and so how long a reply can be.
+const KEPT_BYTES: usize = 1 << 20;
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 pub struct Reply {
     id: u64,
     pub ok: bool,
     pub error: Option<String>,
     #[serde(default)]
     pub result: Value,
-    /// What else the worker printed meanwhile, on standard output and error.
-    #[serde(skip)]
-    pub streams: [Vec<u8>; 2],
 }
 
-/// Idle workers. A request takes one or starts one, so there are never more than running jobs.
-#[derive(Default)]
-pub struct Workers(Mutex<Vec<Worker>>);
-
-impl Workers {
-    /// A worker that crashes, hangs or is cancelled is killed. So is one that was started under
-    /// another `revision` of the fingerprint.
-    pub fn with<T>(
-        &self,
-        revision: Option<Digest>,
-        start: impl FnOnce() -> Result<Command, Trouble>,
-        work: impl FnOnce(&mut Worker) -> Result<T, Trouble>,
-    ) -> Result<T, Trouble> {
-        let mut worker = loop {
-            let Some(mut idle) = self.idle().pop() else {
-                break Worker::start(start()?, revision)?;
-            };
-            if idle.revision == revision && idle.process.0.try_wait()?.is_none() {
-                break idle;
-            }
-        };
-        let result = work(&mut worker);
-        if !worker.is_awaited {
-            self.idle().push(worker);
-        }
-        result
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn close(&self) {
-        self.idle().clear();
-    }
+/// What came of one request.
+pub struct Answer {
+    /// The error says how the worker ended instead.
+    pub reply: Result<Reply, Ending>,
+    /// What else it printed meanwhile.
+    pub stdout: Blob,
+    pub stderr: Blob,
 }
 
 pub struct Worker {
-    process: Process,
-    stdin: ChildStdin,
-    lines: Receiver<Vec<u8>>,
-    stderr: File,
-    revision: Option<Digest>,
+    child: Child,
+    stderr: NamedTempFile,
     requests: u64,
     /// It owes a reply, so it cannot take another request.
     is_awaited: bool,
 }
 
 impl Worker {
-    fn start(mut command: Command, revision: Option<Digest>) -> Result<Self, Trouble> {
-        let stderr = tempfile::tempfile()?;
-        let mut process = Process::spawn(
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?),
-        )?;
-        let (stdin, stdout) =
-            process.0.stdin.take().zip(process.0.stdout.take()).expect("both are piped");
-        let (sender, lines) = sync_channel(64);
-        std::thread::spawn(move || {
-            let mut reader = BufReader::new(stdout);
-            loop {
-                let mut line = Vec::new();
-                let read = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
-                if !matches!(read, Ok(1..)) || sender.send(line).is_err() {
-                    return;
-                }
-            }
-        });
-        Ok(Worker { process, stdin, lines, stderr, revision, requests: 0, is_awaited: false })
+    pub fn start(program: Program) -> Result<Self, IoError> {
+        let stderr = temp::file()?;
+        let child = Child::start(program, None, stderr.path())?;
+        Ok(Worker { child, stderr, requests: 0, is_awaited: false })
     }
 
-    pub fn ask(&mut self, mut request: Value, deadline: Deadline) -> Result<Reply, Trouble> {
+    /// Not after it has crashed, hung or been cancelled.
+    pub fn is_usable(&mut self) -> bool {
+        !self.is_awaited && self.child.is_running()
+    }
+
+    pub fn ask(
+        &mut self,
+        mut request: Value,
+        deadline: Deadline,
+        limits: &Limits,
+    ) -> Result<Answer, ProcessError> {
         self.requests += 1;
         self.is_awaited = true;
         request["id"] = self.requests.into();
-        // If it has gone, waiting for its reply says how.
-        let _ = self.stdin.write_all(format!("{request}\n").as_bytes());
-        let mut stdout = Vec::new();
-        let mut exit = None;
-        loop {
-            match self.lines.recv_timeout(deadline.left()?.min(GLANCE)) {
-                Ok(line) => match serde_json::from_slice::<Reply>(&line) {
-                    Ok(reply) if reply.id == self.requests => {
-                        self.is_awaited = false;
-                        return Ok(Reply { streams: [stdout, drain(&mut self.stderr)?], ..reply });
+        self.child.request(&Request::Input(format!("{request}\n")));
+        let limits = Limits([&limits.0[..], &[(self.stderr.path(), STREAM_BYTES)]].concat());
+        let mut printed = Printed::default();
+        let reply = loop {
+            match self.child.listen(deadline, &limits)? {
+                Heard::Printed(bytes) => match printed.add(&bytes, self.requests) {
+                    Some(reply) => break Ok(reply),
+                    None if printed.total > STREAM_BYTES => {
+                        break Err(Ending::Flooded(STREAM_BYTES));
                     }
-                    // Simulators print what they like.
-                    _ if stdout.len() < MAX_LINE_BYTES as usize => stdout.extend(line),
-                    _ => {}
+                    None => {}
                 },
-                // Its last line may still be on its way, so an exit counts only a glance later.
-                Err(RecvTimeoutError::Timeout) if exit.is_none() => {
-                    exit = self.process.0.try_wait()?
-                }
-                Err(_) => {
-                    let status = exit.map_or_else(|| self.process.wait(deadline), Ok)?;
-                    let message = format!("the worker {} without answering", ending(status));
-                    return Err(Trouble::Error(with_tail(
-                        message,
-                        &[stdout, drain(&mut self.stderr)?].concat(),
-                    )));
+                Heard::Orphans(_) => {}
+                Heard::End(End::Other(ending)) => break Err(ending),
+                Heard::End(End::Exit(status)) => {
+                    break Err(match status.ending(b"") {
+                        crash if crash.meaning() == Meaning::Crash => crash,
+                        _ => Ending::Unfinished(format!("the worker {status} without answering")),
+                    });
                 }
             }
+        };
+        let reply = limits.exceeded().map_or(reply, Err);
+        self.is_awaited = reply.is_err();
+        Ok(Answer { reply, stdout: printed.kept.into(), stderr: self.drain_stderr()? })
+    }
+
+    /// Whether a process that it started has outlived its parent.
+    pub fn has_orphans(&mut self, deadline: Deadline) -> Result<bool, Cancelled> {
+        self.child.request(&Request::CountOrphans);
+        loop {
+            match self.child.listen(deadline, &Limits::default())? {
+                Heard::Orphans(count) => return Ok(count > 0),
+                Heard::End(_) => return Ok(true),
+                Heard::Printed(_) => {}
+            }
+        }
+    }
+
+    /// The worker appends, so it goes on at the start of the emptied file.
+    fn drain_stderr(&mut self) -> Result<Blob, IoError> {
+        let file = self.stderr.as_file_mut();
+        let mut drain = || {
+            let length = file.metadata()?.len().min(STREAM_BYTES);
+            if length == 0 {
+                return Ok(Vec::new().into());
+            }
+            file.rewind()?;
+            let blob = Blob::receive(std::io::Read::take(&*file, length))?;
+            file.set_len(0).map(|()| blob)
+        };
+        drain().cannot("read", "what the worker printed")
+    }
+}
+
+/// A worker's standard output. Simulators print what they like around their replies, with or
+/// without line ends.
+#[derive(Default)]
+struct Printed {
+    kept: Vec<u8>,
+    total: u64,
+}
+
+impl Printed {
+    /// Takes the reply with this id out, once it is whole.
+    fn add(&mut self, bytes: &[u8], id: u64) -> Option<Reply> {
+        self.total += bytes.len() as u64;
+        if self.kept.len() > 2 * KEPT_BYTES {
+            self.kept.drain(..self.kept.len() - KEPT_BYTES);
+        }
+        let old_length = self.kept.len();
+        self.kept.extend_from_slice(bytes);
+        memchr::memchr(b'}', bytes)?;
+        let line_start = memchr::memrchr(b'\n', &self.kept[..old_length]).map_or(0, |end| end + 1);
+        let starts = memchr::memchr_iter(b'{', &self.kept[line_start..]).map(|at| line_start + at);
+        let (reply, place) = starts.into_iter().find_map(|start| {
+            let mut values =
+                serde_json::Deserializer::from_slice(&self.kept[start..]).into_iter::<Reply>();
+            let reply = values.next()?.ok().filter(|reply| reply.id == id)?;
+            Some((reply, start..start + values.byte_offset()))
+        })?;
+        self.kept.drain(place);
+        if self.kept.trim_ascii().is_empty() {
+            self.kept.clear();
+        }
+        Some(reply)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_is_found_however_the_output_is_cut_and_whatever_surrounds_it() {
+        let output =
+            br#"{"id": 1, "ok": true} {"id": 2} 50% {done{"id": 2, "ok": false, "error": "a } b"}"#;
+        for size in 1..output.len() {
+            let mut printed = Printed::default();
+            let replies: Vec<_> =
+                output.chunks(size).filter_map(|chunk| printed.add(chunk, 2)).collect();
+            assert!(
+                matches!(&replies[..], [Reply { ok: false, error: Some(error), .. }] if error == "a } b")
+            );
+            assert!(printed.kept.ends_with(b"50% {done"));
         }
     }
 }

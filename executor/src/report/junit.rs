@@ -1,7 +1,8 @@
 //! JUnit XML, as GitHub, GitLab and Jenkins read it.
 
+use super::Report;
 use super::terminal::explanation;
-use super::{CaseReport, CaseResult, Report};
+use crate::outcome::{CaseReport, CaseResult};
 use anstream::adapter::strip_str;
 use plan::text::printable;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
@@ -33,12 +34,12 @@ fn test_case(case: &CaseReport) -> TestCase {
     status.set_message(&*printable(
         case.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default(),
     ));
-    if case.result.is_trouble() {
+    if case.result.is_red() {
         status.set_type(case.result.word()).set_description(explanation.as_str());
     }
     let mut test = TestCase::new(&*printable(&case.name), status);
     test.set_classname(&*printable(&case.suite)).set_time(duration(case.seconds));
-    if !case.result.is_trouble() && !explanation.is_empty() {
+    if !case.result.is_red() && !explanation.is_empty() {
         test.set_system_out(explanation);
     }
     test

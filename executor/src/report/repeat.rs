@@ -1,6 +1,7 @@
 //! Joins the runs of `--repeat`, and names the cases whose verdict varies.
 
-use super::{CaseReport, Report};
+use super::Report;
+use crate::outcome::{CaseReport, SlotUse};
 use std::collections::BTreeMap;
 
 /// Each case gets its worst result. There is at least one run, and all selected the same cases.
@@ -9,22 +10,14 @@ pub fn combine_repeats(runs: &[Report]) -> Report {
     let mut timeline = Vec::new();
     combined.seconds = 0.0;
     for run in runs {
-        timeline.extend(
-            run.timeline.iter().map(|stint| super::Stint {
-                start: stint.start + combined.seconds,
-                ..stint.clone()
-            }),
-        );
+        timeline.extend(run.timeline.iter().map(|slot_use| SlotUse {
+            start: slot_use.start + combined.seconds,
+            ..slot_use.clone()
+        }));
         combined.seconds += run.run.seconds;
         combined.interrupted |= run.run.interrupted;
-        let fresh: Vec<_> = run
-            .run
-            .warnings
-            .iter()
-            .filter(|warning| !combined.warnings.contains(warning))
-            .cloned()
-            .collect();
-        combined.warnings.extend(fresh);
+        combined.remarks.extend(run.run.remarks.clone());
+        combined.tested.extend(run.run.tested.iter().cloned());
     }
     let mut varying = Vec::new();
     let combine = |position: usize| {
@@ -46,13 +39,12 @@ pub fn combine_repeats(runs: &[Report]) -> Report {
         worst
     };
     let cases = (0..runs[0].cases.len()).map(combine).collect();
-    match varying.is_empty() {
-        true => combined
-            .notes
-            .push(format!("every case had the same result in all {} runs", runs.len())),
-        false => combined
-            .warnings
-            .push(format!("the verdict varies between runs for: {}", varying.join(", "))),
+    if varying.is_empty() {
+        combined.remarks.note(format!("every case had the same result in all {} runs", runs.len()));
+    } else {
+        combined
+            .remarks
+            .warn(format!("the verdict varies between runs for: {}", varying.join(", ")));
     }
     Report::new(combined, cases, runs.iter().map(|run| run.summary.executed).sum(), timeline)
 }

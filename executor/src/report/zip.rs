@@ -1,38 +1,56 @@
 //! The flat archive that the SBML Test Suite Database takes.
 
-use crate::schedule::Execution;
+use super::{Report, SavedOutputs};
+use plan::Simulation;
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use zip::write::SimpleFileOptions;
 
 /// Every SBML case with an output, passing or not. Returns how many there are.
-pub fn write_zip(path: &Path, execution: &Execution) -> io::Result<usize> {
-    let mut names = BTreeSet::new();
-    plan::disk::replace(path, |file| {
-        let mut archive = zip::ZipWriter::new(io::BufWriter::new(file));
-        for (position, case) in execution
-            .report
-            .cases
-            .iter()
-            .enumerate()
-            .filter(|(_, case)| plan::Simulation::is_case_name(&case.name))
-        {
-            let name = format!("{}.csv", case.name);
-            for (_, bytes) in
-                execution.files(position)?.into_iter().filter(|(filename, _)| *filename == name)
-            {
-                if !names.insert(name.clone()) {
-                    return Err(io::Error::other(format!(
-                        "two folders have a case {}; make one zip for each folder",
-                        case.name
-                    )));
-                }
-                archive.start_file(&name, SimpleFileOptions::default())?;
-                archive.write_all(&bytes)?;
-            }
+pub fn write_zip(path: &Path, report: &Report, saved: &dyn SavedOutputs) -> io::Result<usize> {
+    let outputs = (0..report.cases.len())
+        .filter_map(|position| saved.outcome(position))
+        .flat_map(|outcome| &outcome.outputs);
+    let results = outputs
+        .filter(|output| output.name == Simulation::RESULTS && is_result_name(&output.filename));
+    let (mut archive, mut names) =
+        (zip::ZipWriter::new(tempfile::spooled_tempfile(64 << 20)), BTreeSet::new());
+    for output in results {
+        let name = &output.filename;
+        if !names.insert(name) {
+            return Err(io::Error::other(format!(
+                "two folders have a case {}; make one zip for each folder",
+                name.trim_end_matches(".csv")
+            )));
         }
-        archive.finish()?.flush()
-    })?;
+        archive.start_file(name, SimpleFileOptions::default())?;
+        archive.write_all(
+            &saved
+                .read(&output.content.digest)
+                .ok_or_else(|| io::Error::other(format!("{name} is lost")))?,
+        )?;
+    }
+    let mut finished = archive.finish()?;
+    io::Seek::rewind(&mut finished)?;
+    plan::disk::write_output(path, |file| io::copy(&mut finished, file).map(drop))?;
     Ok(names.len())
+}
+
+/// Whether the file is an archive of results and nothing else.
+pub fn is_our_zip(path: &Path) -> bool {
+    let Some(mut archive) = File::open(path).ok().and_then(|file| zip::ZipArchive::new(file).ok())
+    else {
+        return false;
+    };
+    (0..archive.len()).all(|index| {
+        archive
+            .by_index_raw(index)
+            .is_ok_and(|file| str::from_utf8(file.name_raw()).is_ok_and(is_result_name))
+    })
+}
+
+fn is_result_name(name: &str) -> bool {
+    name.strip_suffix(".csv").is_some_and(Simulation::is_case_name)
 }

@@ -1,63 +1,52 @@
-//! Compressed blobs that wait in a temporary file, so that memory does not grow with their size.
+//! Blobs that wait in a temporary file, so that memory does not grow with their size.
 
-use super::{Extent, PlanError};
+use super::blobs::{BlobFile, Extent};
+use super::error::{LACKS_BLOB, PlanError};
 use crate::model::Digest;
-use std::cell::RefCell;
+use crate::sync::lock;
 use std::collections::BTreeMap;
-use std::io::{self, Seek, SeekFrom, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io::{self, Write};
+use std::sync::Mutex;
 use tempfile::SpooledTempFile;
-use zstd::bulk::Compressor;
 
 const IN_MEMORY_BYTES: usize = 16 << 20;
 
-/// A plan is rewritten after every edit, so speed counts for more than size.
-const LEVEL: i32 = -1;
-
-pub struct Spool(Mutex<Contents>);
-
-pub(super) struct Contents {
-    pub file: SpooledTempFile,
-    pub extents: BTreeMap<Digest, Extent>,
+pub struct Spool {
+    pub(super) blobs: BlobFile<SpooledTempFile>,
+    pub(super) extents: Mutex<BTreeMap<Digest, Extent>>,
 }
 
 impl Default for Spool {
     fn default() -> Self {
-        Spool(Mutex::new(Contents {
-            file: SpooledTempFile::new(IN_MEMORY_BYTES),
-            extents: BTreeMap::new(),
-        }))
+        let blobs = BlobFile::new(SpooledTempFile::new(IN_MEMORY_BYTES), 0);
+        Spool { blobs, extents: Mutex::default() }
     }
 }
 
 impl Spool {
     /// `digest` must be that of the bytes.
     pub fn put(&self, digest: Digest, bytes: &[u8]) -> io::Result<()> {
-        thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> =
-            RefCell::new(Compressor::new(LEVEL).expect("the level is valid")));
-        if self.contents().extents.contains_key(&digest) {
-            return Ok(());
+        if self.size(&digest).is_none() {
+            let extent = self.blobs.append(bytes)?;
+            lock(&self.extents).insert(digest, extent);
         }
-        let packed = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes))?;
-        let mut contents = self.contents();
-        let offset = contents.file.seek(SeekFrom::End(0))?;
-        contents.file.write_all(&packed)?;
-        contents.extents.insert(
-            digest,
-            Extent { offset, length: packed.len() as u64, size: bytes.len() as u64 },
-        );
         Ok(())
     }
 
-    pub fn get(&self, digest: &Digest) -> Result<Option<Vec<u8>>, PlanError> {
-        let mut contents = self.contents();
-        let Some(extent) = contents.extents.get(digest).copied() else { return Ok(None) };
-        let packed = extent.read(0, &mut contents.file)?;
-        drop(contents);
-        extent.unpack(&packed, digest).map(Some)
+    /// `None` if it has no such blob.
+    pub fn size(&self, digest: &Digest) -> Option<u64> {
+        self.extent(digest).ok().map(|extent| extent.size)
     }
 
-    pub(super) fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn get(&self, digest: &Digest) -> Result<Vec<u8>, PlanError> {
+        self.blobs.read(&self.extent(digest)?, None)
+    }
+
+    pub fn copy(&self, digest: &Digest, to: &mut dyn Write) -> Result<(), PlanError> {
+        self.blobs.copy(&self.extent(digest)?, None, to)
+    }
+
+    fn extent(&self, digest: &Digest) -> Result<Extent, PlanError> {
+        lock(&self.extents).get(digest).copied().ok_or(LACKS_BLOB)
     }
 }

@@ -1,69 +1,58 @@
-//! Writes a plan. The same suites and blobs give the same bytes.
+//! Lays out a plan file.
 
-use super::{Extent, HEADER_BYTES, MAGIC, Metadata, Plan, Spool, VERSION, codec};
+use super::blobs::Extent;
+use super::header::{HEADER_BYTES, Header};
+use super::{Metadata, PlanError, Spool};
+use crate::format::{VERSION, codec};
 use crate::model::{Digest, Suite};
+use crate::sync::lock;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
-impl Plan {
-    /// Writes to `path`, or else to a file without a name, and returns the plan ready to execute.
-    pub fn write(suites: Vec<Suite>, spool: Spool, path: Option<&Path>) -> io::Result<Plan> {
-        let contents = &mut *spool.contents();
-        let mut end = 0;
-        let place = |(digest, extent): (&Digest, &Extent)| {
-            end += extent.length;
-            (*digest, Extent { offset: end - extent.length, ..*extent })
-        };
-        let metadata = Metadata { suites, blobs: contents.extents.iter().map(place).collect() };
-        let encoded = codec::encode(&metadata);
-        let id = Digest::of(&encoded);
+pub fn write(
+    suites: Vec<Suite>,
+    spool: Spool,
+    path: Option<&Path>,
+) -> io::Result<(File, Header, Metadata)> {
+    let spooled = std::mem::take(&mut *lock(&spool.extents));
+    let mut end = 0;
+    let place = |(digest, extent): (&Digest, &Extent)| {
+        let offset = end;
+        end += extent.length;
+        (*digest, Extent { offset, ..*extent })
+    };
+    let metadata = Metadata { suites, blobs: spooled.iter().map(place).collect() };
+    let encoded = codec::encode(&metadata);
+    let (id, metadata_bytes) = (Digest::of(&encoded), encoded.len() as u64);
+    let mut header = Header { version: VERSION, metadata_bytes, id, blobs: Digest([0; 32]) };
 
-        let mut fill = |file: &mut File| {
-            let mut out = BufWriter::with_capacity(1 << 18, file);
-            out.seek(SeekFrom::Start(HEADER_BYTES))?;
-            out.write_all(&encoded)?;
-            let mut rest = blake3::Hasher::new();
-            for extent in contents.extents.values() {
-                let packed = extent.read(0, &mut contents.file)?;
-                rest.update(&packed);
-                out.write_all(&packed)?;
-            }
-            out.rewind()?;
-            let length = (encoded.len() as u64).to_le_bytes();
-            out.write_all(
-                &[&MAGIC[..], &VERSION.to_le_bytes(), &length, &id.0, rest.finalize().as_bytes()]
-                    .concat(),
-            )?;
-            out.flush()
-        };
-        let file = match path {
-            Some(path) => crate::disk::replace(path, fill)?,
-            None => tempfile::tempfile().and_then(|mut file| fill(&mut file).map(|()| file))?,
-        };
-        Ok(Plan {
-            id,
-            metadata,
-            file: file.into(),
-            blobs_start: HEADER_BYTES + encoded.len() as u64,
-            unverified: None,
-        })
-    }
-
-    pub fn is_at(path: &Path) -> bool {
-        let mut magic = [0; MAGIC.len()];
-        path.is_file()
-            && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && magic == *MAGIC
-    }
-
-    /// Removes the plan at a path. Any other kind of file stays, since nothing can execute it.
-    pub fn remove(path: &Path) -> io::Result<()> {
-        match Self::is_at(path) {
-            true => std::fs::remove_file(path).or_else(|error| {
-                if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
-            }),
-            false => Ok(()),
+    let mut fill = |file: &mut File| {
+        let mut out = BufWriter::with_capacity(1 << 18, file);
+        out.seek(SeekFrom::Start(HEADER_BYTES))?;
+        out.write_all(&encoded)?;
+        // A blob that is stored as it is has its own digest for a checksum.
+        let mut compressed = blake3::Hasher::new();
+        for extent in spooled.values() {
+            let copied = spool.blobs.each_piece(extent, |piece| {
+                if extent.is_compressed() {
+                    compressed.update(piece);
+                }
+                out.write_all(piece)
+            });
+            copied.map_err(|error| match error {
+                PlanError::Unreadable(error) | PlanError::Unwritable(error) => error,
+                other => io::Error::other(other),
+            })?;
         }
-    }
+        header.blobs = compressed.finalize().into();
+        out.rewind()?;
+        out.write_all(&header.to_bytes())?;
+        out.flush()
+    };
+    let file = match path {
+        Some(path) => crate::disk::write_output(path, fill)?,
+        None => tempfile::tempfile().and_then(|mut file| fill(&mut file).map(|()| file))?,
+    };
+    Ok((file, header, metadata))
 }

@@ -38,7 +38,8 @@ impl fmt::Display for System {
 pub struct Action {
     pub system: System,
     pub command: String,
-    /// Sorted by name.
+    /// Plain values sorted by name, and then files in the suite's order. That order counts,
+    /// because QCrBox merges the output into the first CIF.
     pub arguments: Arguments,
 }
 
@@ -46,8 +47,15 @@ pub type Arguments = Vec<(String, Value)>;
 
 impl Action {
     pub fn new(system: System, command: String, mut arguments: Arguments) -> Self {
-        arguments.sort_by(|a, b| a.0.cmp(&b.0));
+        arguments.sort_by(|(a, first), (b, second)| match (first.is_file(), second.is_file()) {
+            (false, false) => a.cmp(b),
+            (first, second) => first.cmp(&second),
+        });
         Action { system, command, arguments }
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&Value> {
+        self.arguments.iter().find(|(own, _)| own == name).map(|(_, value)| value)
     }
 
     pub fn recipe(&self) -> Recipe {
@@ -82,6 +90,10 @@ pub enum Value {
 }
 
 impl Value {
+    pub fn is_file(&self) -> bool {
+        matches!(self, Value::File { .. })
+    }
+
     /// A file is its name.
     pub fn to_json(&self) -> serde_json::Value {
         match self {
@@ -93,6 +105,7 @@ impl Value {
             | Value::File { filename: text, .. } => text.as_str().into(),
         }
     }
+
     /// Text that can be nothing else is a `Str`, so that writing `type: str` changes no action.
     pub fn untyped(literal: Literal) -> Self {
         let text = &literal.text;
@@ -107,7 +120,7 @@ impl Value {
     }
 }
 
-/// Part of a [`Recipe`], so different values must look different.
+/// Different values look different, so that a message can show a change.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

@@ -18,7 +18,7 @@ pub enum Assertion {
     Status(Status),
     Cif(CifCheck),
     Compare(Box<Comparison>),
-    Text(TextSource, TextTest),
+    Text(TextCheck),
     Sbml(SbmlCheck),
 }
 
@@ -67,7 +67,7 @@ pub enum Test {
     Match(Literal),
     NonMatch(Literal),
     Within(Range),
-    /// Within `multiple` standard uncertainties of the value. Both are exact decimals.
+    /// Within `multiple` standard uncertainties of `expected`, which may have its own in brackets.
     WithinSu {
         expected: String,
         multiple: String,
@@ -102,6 +102,12 @@ pub struct Comparison {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TextCheck {
+    pub source: TextSource,
+    pub test: TextTest,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum TextSource {
     Stdout,
     Stderr,
@@ -122,7 +128,16 @@ impl Assertion {
         match self {
             Assertion::Compare(comparison) => comparison.reference,
             Assertion::Sbml(check) => check.expected,
-            _ => None,
+            Assertion::Status(_) | Assertion::Cif(_) | Assertion::Text(_) => None,
+        }
+    }
+
+    /// Whether it says that the command should fail.
+    pub fn expects_failure(&self) -> bool {
+        match self {
+            Assertion::Status(status) => *status == Status::Failed,
+            Assertion::Text(check) => check.source == TextSource::Error,
+            Assertion::Cif(_) | Assertion::Compare(_) | Assertion::Sbml(_) => false,
         }
     }
 }

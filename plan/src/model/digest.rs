@@ -25,6 +25,10 @@ impl Digest {
         Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
     }
 
+    pub fn to_hex(self) -> impl std::ops::Deref<Target = str> {
+        blake3::Hash::from(self.0).to_hex()
+    }
+
     /// Enough to tell digests apart in a listing.
     pub fn short(&self) -> String {
         self.to_string()[..12].into()
@@ -39,7 +43,7 @@ impl From<blake3::Hash> for Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&blake3::Hash::from(self.0).to_hex())
+        f.write_str(&self.to_hex())
     }
 }
 

@@ -1,7 +1,4 @@
-//! The types that a plan stores.
-//!
-//! Their fields and variants are the file format, in order. A new variant goes at the end of its
-//! enum. Any other change needs a new format version, with the old types kept for reading.
+//! The live types of a plan. `format` says how they are stored.
 
 mod action;
 mod check;

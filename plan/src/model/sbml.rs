@@ -19,6 +19,12 @@ pub enum SbmlMethod {
     Stochastic { mean_range: (f64, f64), sd_range: (f64, f64) },
 }
 
+const CASE: &str = "case";
+const LEVEL: &str = "level";
+const VERSION: &str = "version";
+const SAMPLE: &str = "sample";
+const SIMULATE: &str = "simulate";
+
 /// The arguments of an SBML action, other than its files.
 #[derive(Debug, Clone, Copy)]
 pub struct Simulation<'a> {
@@ -30,39 +36,35 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
+    /// The name of its one output.
+    pub const RESULTS: &'static str = "results";
+
     pub fn is_case_name(name: &str) -> bool {
         name.len() == 5 && name.bytes().all(|byte| byte.is_ascii_digit())
     }
 
-    pub fn action(&self, files: Vec<(String, Digest)>) -> Action {
+    pub fn action(&self, mut files: Vec<(String, Digest)>) -> Action {
+        // A folder lists them in any order.
+        files.sort();
         let file = |(filename, digest): (String, Digest)| {
             (format!("./{filename}"), Value::File { filename, source: Source::Blob(digest) })
         };
         let mut arguments: Vec<_> = files.into_iter().map(file).collect();
-        arguments.push(("case".into(), Value::Str(self.case.into())));
-        arguments.push(("level".into(), Value::Int(self.level)));
-        arguments.push(("version".into(), Value::Int(self.version)));
-        Action::new(
-            System::Sbml,
-            if self.stochastic { "sample" } else { "simulate" }.into(),
-            arguments,
-        )
+        arguments.push((CASE.into(), Value::Str(self.case.into())));
+        arguments.push((LEVEL.into(), Value::Int(self.level)));
+        arguments.push((VERSION.into(), Value::Int(self.version)));
+        Action::new(System::Sbml, if self.stochastic { SAMPLE } else { SIMULATE }.into(), arguments)
     }
 
     pub fn of(action: &'a Action) -> Option<Self> {
-        match action.arguments.last_chunk()? {
-            [(_, Value::Str(case)), (_, Value::Int(level)), (_, Value::Int(version))]
-                if Self::is_case_name(case) =>
-            {
-                Some(Simulation {
-                    case,
-                    level: *level,
-                    version: *version,
-                    stochastic: action.command == "sample",
-                })
-            }
-            _ => None,
-        }
+        let arguments = [CASE, LEVEL, VERSION].map(|name| action.argument(name));
+        let [Some(Value::Str(case)), Some(&Value::Int(level)), Some(&Value::Int(version))] =
+            arguments
+        else {
+            return None;
+        };
+        let stochastic = action.command == SAMPLE;
+        Self::is_case_name(case).then_some(Simulation { case, level, version, stochastic })
     }
 
     pub fn model_name(&self) -> String {

@@ -1,7 +1,8 @@
 //! Suites and their cases.
 
-use super::{Action, Assertion, Check, Digest, Status, System, TextSource};
+use super::{Action, Check, Digest, System};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// All that has to be read to answer an unchanged suite from the cache.
@@ -16,7 +17,7 @@ pub struct Suite {
     pub source: Option<Digest>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Body {
     /// Each once, after those whose outputs it takes.
     pub actions: Vec<Action>,
@@ -24,27 +25,41 @@ pub struct Body {
     pub cases: Vec<Case>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The cases of a matrix share their notes, steps and checks wherever those are equal.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Case {
-    pub description: Option<String>,
-    pub preconditions: Vec<String>,
+    pub notes: Option<Arc<Notes>>,
     pub tags: Vec<String>,
     pub work: Work,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// What the author wrote for people.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    pub description: Option<String>,
+    pub preconditions: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub enum Work {
     Run(Run),
     /// With the reason.
     Skip(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Run {
-    /// The steps that `call` depends on, by id, each after those that it needs.
-    pub steps: Vec<(String, Call)>,
+    /// The steps that `call` depends on, each after those that it needs.
+    pub steps: Vec<Arc<Step>>,
+    /// Where it opts out of the cache, so do the steps.
     pub call: Call,
-    pub checks: Vec<Check>,
+    pub checks: Vec<Arc<Check>>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub id: String,
+    pub call: Call,
 }
 
 /// An action, and the terms on which one case wants it.
@@ -74,19 +89,23 @@ impl Case {
     }
 }
 
+impl Notes {
+    /// `None` if there is nothing to say.
+    pub fn shared(description: Option<String>, preconditions: Vec<String>) -> Option<Arc<Notes>> {
+        let is_empty = description.is_none() && preconditions.is_empty();
+        (!is_empty).then(|| Arc::new(Notes { description, preconditions }))
+    }
+}
+
 impl Run {
     /// Whether a failed command can pass it, or be reused for it.
     pub fn expects_failure(&self) -> bool {
-        let foresees = |check: &Check| {
-            matches!(
-                check.assertion,
-                Assertion::Status(Status::Failed) | Assertion::Text(TextSource::Error, _)
-            )
-        };
-        self.checks.iter().any(foresees)
+        self.checks.iter().any(|check| check.assertion.expects_failure())
     }
+
     /// Its steps with their ids, and then its own call.
     pub fn calls(&self) -> impl Iterator<Item = (Option<&str>, &Call)> {
-        self.steps.iter().map(|(id, call)| (Some(id.as_str()), call)).chain([(None, &self.call)])
+        let steps = self.steps.iter().map(|step| (Some(step.id.as_str()), &step.call));
+        steps.chain([(None, &self.call)])
     }
 }

@@ -25,6 +25,20 @@ pub enum MisfitKind {
     InvalidValue,
 }
 
+/// All that keeps an action from being sent.
+#[derive(Debug, Clone)]
+pub struct Misfits(Vec<Misfit>);
+
+impl std::error::Error for Misfits {}
+
+impl std::fmt::Display for Misfits {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let lines: Vec<_> =
+            self.0.iter().map(|each| format!("{}; {}", each.message, each.help)).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
+
 impl Spec {
     pub fn command(&self, name: &str) -> Result<&Command, Misfit> {
         let ordinary = self.ordinary_commands().map(|command| command.name.as_str());
@@ -62,31 +76,30 @@ impl Spec {
         }
     }
 
-    /// The command of an action and the arguments to send it: each of its parameters, none untyped.
-    pub fn bind(&self, action: &Action) -> Result<(&Command, Arguments), String> {
-        let describe = |misfit: Misfit| format!("{}; {}", misfit.message, misfit.help);
-        let command = self.command(&action.command).map_err(describe)?;
+    /// The command of an action and the arguments to send it: each of its parameters, none
+    /// untyped, with the files in the action's order.
+    pub fn bind(&self, action: &Action) -> Result<(&Command, Arguments), Misfits> {
+        let command = self.command(&action.command).map_err(|misfit| Misfits(vec![misfit]))?;
         let given: Vec<_> =
             action.arguments.iter().map(|(name, value)| (name.as_str(), Some(value))).collect();
-        let blocks = |misfit: &Misfit| {
+        let mut misfits = command.misfits(&given);
+        misfits.retain(|misfit| {
             !matches!(misfit.kind, MisfitKind::OutputName | MisfitKind::InvalidValue)
-        };
-        let errors: Vec<_> =
-            command.misfits(&given).into_iter().filter(blocks).map(describe).collect();
-        if !errors.is_empty() {
-            return Err(errors.join("\n"));
-        }
-        let bound = command.parameters.iter().map(|parameter| {
-            let value = given
-                .iter()
-                .find(|(name, _)| *name == parameter.name)
-                .and_then(|(_, value)| parameter.typed((*value)?));
-            (
-                parameter.name.clone(),
-                value.unwrap_or_else(|| Value::Str(format!("{}.cif", parameter.name))),
-            )
         });
-        Ok((command, bound.collect()))
+        if !misfits.is_empty() {
+            return Err(Misfits(misfits));
+        }
+        let typed = action.arguments.iter().filter_map(|(name, value)| {
+            Some((name.clone(), command.parameter(name)?.typed(value)?))
+        });
+        // Only the name of the output can be absent.
+        let absent = command
+            .parameters
+            .iter()
+            .filter(|parameter| action.argument(&parameter.name).is_none());
+        let supplied =
+            absent.map(|Parameter { name, .. }| (name.clone(), Value::Str(format!("{name}.cif"))));
+        Ok((command, typed.chain(supplied).collect()))
     }
 }
 
@@ -104,7 +117,7 @@ impl Command {
             .collect();
         for (index, &(name, value)) in given.iter().enumerate() {
             let at = Some(index);
-            match (self.parameters.iter().find(|parameter| parameter.name == name), value) {
+            match (self.parameter(name), value) {
                 (Some(_), None) => {}
                 (Some(parameter), Some(value)) => match parameter.typed(value) {
                     None => {

@@ -1,21 +1,22 @@
 //! An application's commands, whether they come from its spec file or from a server's list.
 
+mod digest;
 mod fit;
 pub mod pattern;
 
-pub use fit::{Misfit, MisfitKind};
+pub use digest::digest;
+pub use fit::{Misfit, MisfitKind, Misfits};
 
 use crate::model::Literal;
-use serde::Serialize;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Spec {
     pub slug: String,
     pub version: String,
     pub commands: Vec<Command>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Command {
     pub name: String,
     pub implementation: Implementation,
@@ -23,7 +24,7 @@ pub struct Command {
     pub outputs: Vec<Output>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Implementation {
     Cli {
         pieces: Vec<pattern::Piece>,
@@ -37,7 +38,7 @@ pub enum Implementation {
     Hidden,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Parameter {
     pub name: String,
     pub dtype: Dtype,
@@ -47,7 +48,7 @@ pub struct Parameter {
     pub converted: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dtype {
     Str,
     Int,
@@ -60,14 +61,14 @@ pub enum Dtype {
     Unknown,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct ValidValues {
     pub range: Option<(f64, f64)>,
     pub choices: Vec<String>,
     pub regex: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Output {
     pub name: String,
     pub filename: String,
@@ -157,6 +158,10 @@ impl SessionStep {
 }
 
 impl Command {
+    pub fn parameter(&self, name: &str) -> Option<&Parameter> {
+        self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+
     pub fn is_interactive(&self) -> bool {
         self.implementation == Implementation::Interactive
             || SessionStep::of(&self.name) == Some(SessionStep::Run)
@@ -190,7 +195,7 @@ impl Dtype {
         DTYPES.iter().map(|(name, _)| *name)
     }
 
-    /// The `type` that a suite gives a parameter of this dtype.
+    /// The `type` that a suite gives a parameter of this dtype, for advice.
     pub fn suite_type(self) -> &'static str {
         match self {
             Dtype::Str | Dtype::OutputName | Dtype::Unknown => "str",

@@ -3,13 +3,13 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Piece {
     Text(String),
     Placeholder(Placeholder),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Placeholder {
     /// All that stands between the braces, such as `x` or `x:.2f`.
     pub field: String,
@@ -17,7 +17,7 @@ pub struct Placeholder {
 }
 
 /// The shell quotes that the pattern puts around a placeholder.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quoting {
     None,
     Single,

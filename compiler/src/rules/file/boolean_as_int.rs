@@ -1,3 +1,4 @@
+use crate::format::ParameterType;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -13,8 +14,8 @@ pub static RULE: Rule = Rule {
 fn check(call: &Call, found: &mut Mistakes) {
     for parameter in &call.parameters {
         if let (Some(plan::Value::Bool(flag)), Some(kind)) =
-            (&parameter.value, parameter.node.field("type"))
-            && kind.text == "int"
+            (&parameter.value, parameter.kind.get())
+            && kind.value == ParameterType::Int
         {
             let message = format!(
                 "{} has `type: int` but the value `{flag}`, which is sent as a boolean",

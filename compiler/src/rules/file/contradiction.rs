@@ -12,25 +12,18 @@ pub static RULE: Rule = Rule {
 - {result_type: cif_value, test_type: missing, cif_entry_name: _cell.volume}",
     right: "- {result_type: cif_value, test_type: present, cif_entry_name: _cell.volume}
 - {result_type: cif_value, test_type: missing, cif_entry_name: _cell.density}",
-    check: Subject::Case(check),
+    check: Subject::Checks(check),
 };
 
 /// How many earlier checks on the same name one check is held against, to stay linear.
 const LOOK_BACK: usize = 64;
 
-fn check(case: &Case, found: &mut Mistakes) {
+fn check(checks: &[&Check], found: &mut Mistakes) {
     let mut status: Option<(Status, Span)> = None;
     let mut reads_output = None;
     let mut by_name: HashMap<_, Vec<(&CifCheck, Span)>> = HashMap::default();
-    // A check with a finding of its own is left out.
-    let is_sound = |check: &&Check| {
-        !found.iter().rev().take(LOOK_BACK).any(|mistake| {
-            (check.node.span.start..check.node.span.end).contains(&mistake.span.start)
-        })
-    };
-    let sound: Vec<_> = case.checks.iter().filter(is_sound).collect();
-    for check in sound {
-        let span = check.node.span;
+    for check in checks.iter().filter_map(|check| check.lowered()) {
+        let span = check.span;
         let mut report = |message: String, other| {
             found.push(
                 RULE.at(span, message, "change or remove one of the two checks")
@@ -38,13 +31,13 @@ fn check(case: &Case, found: &mut Mistakes) {
             )
         };
         match &check.assertion {
-            Some(Assertion::Status(expected)) => match *status.get_or_insert((*expected, span)) {
+            Assertion::Status(expected) => match *status.get_or_insert((*expected, span)) {
                 (first, other) if first != *expected => {
                     report(format!("the status cannot be both `{first}` and `{expected}`"), other)
                 }
                 _ => {}
             },
-            Some(Assertion::Cif(this)) => {
+            Assertion::Cif(this) => {
                 reads_output.get_or_insert(span);
                 let earlier = by_name.entry(cif::fold_name(this.name.as_bytes())).or_default();
                 if let Some((_, other)) =
@@ -60,10 +53,11 @@ fn check(case: &Case, found: &mut Mistakes) {
                 }
                 earlier.push((this, span));
             }
-            Some(Assertion::Compare(_) | Assertion::Text(TextSource::Output(_), _)) => {
-                reads_output.get_or_insert(span);
-            }
-            _ => {}
+            Assertion::Compare(_) | Assertion::Sbml(_) => _ = reads_output.get_or_insert(span),
+            Assertion::Text(text) => match text.source {
+                TextSource::Output(_) => _ = reads_output.get_or_insert(span),
+                TextSource::Stdout | TextSource::Stderr | TextSource::Error => {}
+            },
         }
     }
     if let (Some((Status::Failed, other)), Some(span)) = (status, reads_output) {

@@ -16,12 +16,20 @@ cif_entry_name: _cell.volume",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let node = check.node;
-    let lookups =
-        node.list("row_lookup").iter().filter_map(|lookup| lookup.field("row_entry_name"));
-    let names = node.field("cif_entry_name").into_iter().chain(lookups).map(|name| (name, false));
-    let patterns = node.texts("entries").chain(node.texts("ignore")).map(|pattern| (pattern, true));
-    for (name, is_pattern) in names.chain(patterns) {
+    let (names, is_pattern): (Vec<_>, _) = match &check.body {
+        Body::CifValue(check) => (
+            check
+                .name
+                .get()
+                .into_iter()
+                .chain(check.conditions().iter().filter_map(|condition| condition.name.get()))
+                .collect(),
+            false,
+        ),
+        Body::Compare(check) => ([&check.entries[..], &check.ignore].concat(), true),
+        Body::Status(_) | Body::Text(_) => return,
+    };
+    for name in names {
         let is_invisible = |c: char| {
             c.is_whitespace() || c.is_control() || matches!(c, '\u{200B}'..='\u{200F}' | '\u{FEFF}')
         };

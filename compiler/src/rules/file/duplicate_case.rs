@@ -21,10 +21,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(suite: &Suite, found: &mut Mistakes) {
-    let names = suite.cases.iter().filter_map(|case| case.name.as_ref());
-    for Repeat { again, first, .. } in
-        repeats(names.map(|(text, span)| Text { text, quoted: true, span: *span }))
-    {
+    for Repeat { again, first, .. } in repeats(suite.case_names.iter().copied()) {
         let message = format!("two cases are named \"{again}\"");
         found.push(match first == again.span {
             true => RULE.at(

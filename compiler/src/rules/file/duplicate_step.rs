@@ -19,7 +19,7 @@ fn check(chain: &Chain, found: &mut Mistakes) {
     if chain.own.calls.is_empty() {
         return;
     }
-    for Repeat { again, first, .. } in repeats(chain.visible().filter_map(Call::id)) {
+    for Repeat { again, first, .. } in repeats(chain.visible().filter_map(|step| step.id)) {
         let message = format!("two steps have the id `{again}`");
         found.push(RULE.at(again.span, message, "rename one of them").first_at(first));
     }

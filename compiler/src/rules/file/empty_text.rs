@@ -1,3 +1,4 @@
+use crate::checks::text::Search;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -12,9 +13,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let expected = check.node.field("expected_value").filter(|value| value.text.is_empty());
-    if let (Some("contain"), Some(value)) = (check.node.word("test_type"), expected) {
-        let message = "`expected_value` is empty, so `contain` passes on any text";
+    if let Some(Search::Contain(part)) = check.body.text_test()
+        && let Some(value) = part.get().filter(|value| value.text.is_empty())
+    {
+        let message = format!("`{}` is empty, so `contain` passes on any text", part.key);
         found.push(RULE.at(value.span, message, "write the text to look for, or use `present`"));
     }
 }

@@ -47,7 +47,7 @@ fn should_be_cif(call: &Call, parameter: &Parameter, file: &File) -> bool {
         .command
         .and_then(|command| command.parameters.iter().find(|declared| declared.name == name));
     // The default upload name ends in `.cif` whatever the file is, so it says nothing.
-    let by_name = match parameter.node.field("upload_filename").or(file.path) {
+    let by_name = match parameter.upload_filename.get().or(file.path) {
         Some(filename) => filename.text.to_lowercase().ends_with(".cif"),
         None => {
             name.contains("cif")

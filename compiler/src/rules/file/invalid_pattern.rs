@@ -1,3 +1,4 @@
+use crate::checks::text::Search;
 use crate::rules::prelude::*;
 use regex_syntax::ast::ErrorKind;
 
@@ -19,7 +20,8 @@ pattern: P 21 (a|c)",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let Some(pattern) = check.node.field("pattern") else { return };
+    let Some(Search::Regex(pattern)) = check.body.text_test() else { return };
+    let Some(pattern) = pattern.get() else { return };
     if plan::text::regex(pattern.text).is_some() {
         return;
     }

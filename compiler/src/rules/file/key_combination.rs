@@ -1,3 +1,5 @@
+use crate::checks::ResultType;
+use crate::checks::cif_value::{Limits, Test, TestType};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -18,69 +20,89 @@ allowed_deviation: 0.001",
     check: Subject::Check(check),
 };
 
-type Forms = &'static [&'static [&'static str]];
+/// A key's name, and its place if it is given.
+type Key = (&'static str, Option<Span>);
 
-/// A `result_type` or `test_type`, and the sets of keys that it accepts.
-const FORMS: &[(&str, Forms)] = &[
-    (
-        "within",
-        &[
-            &["expected_value", "allowed_deviation"],
-            &["expected_value", "allowed_su"],
-            &["min_value", "max_value"],
-        ],
-    ),
-    (
-        "row_count",
-        &[
-            &["expected_value"],
-            &["expected_value", "allowed_deviation"],
-            &["min_value", "max_value"],
-            &["min_value"],
-            &["max_value"],
-        ],
-    ),
-    ("non-match", &[&["forbidden_value"], &["expected_value"]]),
-    ("text", &[&["source"], &["output"]]),
-];
+fn key<T>(field: &Field<T>) -> Key {
+    (field.key, field.key_span())
+}
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let node = check.node;
-    for kind in [node.field("result_type"), node.field("test_type")].into_iter().flatten() {
-        let Some((_, forms)) = FORMS.iter().find(|(word, _)| *word == kind.text) else { continue };
-        let given = || {
-            node.entries()
-                .iter()
-                .filter(|entry| forms.iter().any(|form| form.contains(&&*entry.key)))
-        };
-        let holds_all = |form: &[&str]| given().all(|entry| form.contains(&&*entry.key));
-        if forms.iter().any(|form| holds_all(form) && form.len() == given().count()) {
-            continue;
-        }
-        let list = |keys: &[&str]| {
-            keys.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(" with ")
-        };
-        let mut help = format!(
-            "give {}",
-            forms.iter().map(|form| list(form)).collect::<Vec<_>>().join(", or ")
-        );
-        let keys: Vec<_> = given().map(|entry| &*entry.key).collect();
-        let message = match keys[..] {
-            _ if !forms.iter().any(|form| holds_all(form)) => {
-                format!("`{kind}` cannot take {}", list(&keys))
+    let mut require = |word, span, forms: &[&[Key]]| {
+        found.extend(mixture(word, span, forms, check.has_unknown_key))
+    };
+    match &check.body {
+        Body::Text(text) => require(
+            ResultType::Text.word(),
+            check.result_type.span,
+            &[&[key(&text.source)], &[key(&text.output)]],
+        ),
+        Body::CifValue(value) => {
+            let Some(test) = &value.test else { return };
+            let keys = |limits: &Limits| {
+                [&limits.expected, &limits.deviation, &limits.su, &limits.min, &limits.max].map(key)
+            };
+            match &test.value {
+                Test::Within(limits) => {
+                    let [expected, deviation, su, min, max] = keys(limits);
+                    require(
+                        TestType::Within.word(),
+                        test.span,
+                        &[&[expected, deviation], &[expected, su], &[min, max]],
+                    );
+                }
+                Test::RowCount(limits) => {
+                    let [expected, deviation, _, min, max] = keys(limits);
+                    require(
+                        TestType::RowCount.word(),
+                        test.span,
+                        &[&[expected], &[expected, deviation], &[min, max], &[min], &[max]],
+                    );
+                }
+                Test::NonMatch { forbidden, other_spelling } => {
+                    require(
+                        TestType::NonMatch.word(),
+                        test.span,
+                        &[&[key(forbidden)], &[key(other_spelling)]],
+                    );
+                }
+                Test::Match(_)
+                | Test::OneBound(_)
+                | Test::Search(_)
+                | Test::Present { .. }
+                | Test::Missing => {}
             }
-            // An unknown key may be the one that is lacking.
-            _ if node.entries().iter().any(|entry| entry.key.starts_with('?')) => continue,
-            [] => format!("`{kind}` needs {}", list(forms[0])),
-            _ => format!("`{kind}` needs more than {}", list(&keys)),
-        };
-        if let ["min_value" | "max_value"] = keys[..] {
-            help += "; for one bound, use `at_least` or `at_most`";
         }
-        found.push(RULE.at(
-            given().next_back().map_or(kind.span, |entry| entry.key_span),
-            message,
-            help,
-        ));
+        Body::Status(_) | Body::Compare(_) => {}
     }
+}
+
+/// `forms` are the sets of keys that the check, which `word` names at `span`, accepts.
+fn mixture(word: &str, span: Span, forms: &[&[Key]], has_unknown_key: bool) -> Option<Mistake> {
+    let mut given: Vec<Key> =
+        forms.iter().copied().flatten().copied().filter(|(_, span)| span.is_some()).collect();
+    given.sort_by_key(|(name, span)| (span.map(|span| span.start), *name));
+    given.dedup();
+    let holds_all = |form: &[Key]| given.iter().all(|key| form.contains(key));
+    if forms.iter().any(|form| holds_all(form) && form.len() == given.len()) {
+        return None;
+    }
+    let list = |keys: &[Key]| {
+        keys.iter().map(|(name, _)| format!("`{name}`")).collect::<Vec<_>>().join(" with ")
+    };
+    let message = match given[..] {
+        _ if !forms.iter().any(|form| holds_all(form)) => {
+            format!("`{word}` cannot take {}", list(&given))
+        }
+        // It may be the one that is lacking.
+        _ if has_unknown_key => return None,
+        [] => format!("`{word}` needs {}", list(forms[0])),
+        _ => format!("`{word}` needs more than {}", list(&given)),
+    };
+    let mut help =
+        format!("give {}", forms.iter().map(|form| list(form)).collect::<Vec<_>>().join(", or "));
+    if let [(keys::MIN_VALUE | keys::MAX_VALUE, _)] = given[..] {
+        help += "; for one bound, use `at_least` or `at_most`";
+    }
+    Some(RULE.at(given.last().and_then(|(_, span)| *span).unwrap_or(span), message, help))
 }

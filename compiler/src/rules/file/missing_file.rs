@@ -25,6 +25,7 @@ fn check(file: &File, found: &mut Mistakes) {
             },
         ),
         Problem::Unreadable(cause) => (format!("cannot read `{path}`: {cause}"), "name a readable file, relative to the suite's folder".into()),
+        Problem::LfsPointer => (format!("`{path}` is a Git LFS pointer, not the file itself"), "fetch its content with `git lfs pull`".into()),
         Problem::Refused(_) => return,
     };
     found.push(RULE.at(path.span, message, help));

@@ -1,3 +1,4 @@
+use crate::format::ParameterType;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -13,15 +14,17 @@ pub static RULE: Rule = Rule {
 fn check(call: &Call, found: &mut Mistakes) {
     for parameter in &call.parameters {
         let Some(value) = parameter.written else { continue };
-        if parameter.node.get("type").is_some_and(Node::is_broken) {
+        if parameter.kind.is_reported() {
             continue;
         }
-        let (name, step) = (parameter.label(), parameter.step_output());
+        let (name, step) = (parameter.label(), parameter.step_output);
         let is_file = matches!(parameter.value, Some(plan::Value::File { .. }));
-        let upload = parameter.node.entry("upload_filename").filter(|_| !is_file);
-        let (span, message, help) = match (parameter.kind(), upload) {
-            (Some("step_output"), _) if step.is_some_and(|step| step.well_formed) => continue,
-            (Some("step_output"), _) => (
+        let upload = parameter.upload_filename.key_span().filter(|_| !is_file);
+        let (span, message, help) = match (parameter.kind.value(), upload) {
+            (Some(ParameterType::StepOutput), _) if step.is_some_and(|step| step.well_formed) => {
+                continue;
+            }
+            (Some(ParameterType::StepOutput), _) => (
                 value.span,
                 format!("`{value}` does not name a step's output for {name}"),
                 "write `${{ setup.ID.output }}` or `${{ setup.ID.outputs.NAME }}`",
@@ -32,7 +35,7 @@ fn check(call: &Call, found: &mut Mistakes) {
                 "write `type: step_output`",
             ),
             (_, Some(upload)) => (
-                upload.key_span,
+                upload,
                 format!("{name} has an `upload_filename` but is not a file"),
                 "remove it, or write `type: external_file` or `type: internal_file`",
             ),
@@ -40,13 +43,18 @@ fn check(call: &Call, found: &mut Mistakes) {
                 value.span,
                 format!("`{value}` does not fit the type `{kind}` of {name}"),
                 match kind {
-                    "int" => {
+                    ParameterType::Int => {
                         "write a whole number such as `5`, or change the type to `float` or `str`"
                     }
-                    "float" => {
+                    ParameterType::Float => {
                         "write a finite number such as `0.5` or `1e-3`, or change the type to `str`"
                     }
-                    _ => "write `true` or `false`",
+                    ParameterType::Bool => "write `true` or `false`",
+                    // Every text fits these.
+                    ParameterType::Str
+                    | ParameterType::ExternalFile
+                    | ParameterType::InternalFile
+                    | ParameterType::StepOutput => continue,
                 },
             ),
             _ => continue,

@@ -1,5 +1,6 @@
+use crate::checks::cif_value::{Limits, Test};
+use crate::format::{decimal, infinity};
 use crate::rules::prelude::*;
-use crate::suite::lower::{decimal, infinity};
 use cif::Number;
 
 pub static RULE: Rule = Rule {
@@ -22,26 +23,57 @@ max_value: 11",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let node = check.node;
-    let is_negative = |text: &str| {
-        text.starts_with('-')
-            && Number::parse_plain(text)
-                .is_some_and(|number| Some(number) < Number::parse_plain("0"))
-    };
-    for key in ["allowed_deviation", "relative_deviation", "allowed_su"] {
-        if let Some(value) = node.field(key).filter(|value| is_negative(value.text)) {
+    match &check.body {
+        Body::Compare(check) => {
+            deviations(&[check.deviation, check.relative_deviation, check.su], found)
+        }
+        Body::CifValue(check) => match check.test.as_ref().map(|test| &test.value) {
+            Some(Test::Within(limits) | Test::OneBound(limits)) => bounds(limits, found),
+            Some(Test::RowCount(limits)) => {
+                bounds(limits, found);
+                counts(limits, found);
+            }
+            Some(
+                Test::Match(_)
+                | Test::NonMatch { .. }
+                | Test::Search(_)
+                | Test::Present { .. }
+                | Test::Missing,
+            )
+            | None => {}
+        },
+        Body::Status(_) | Body::Text(_) => {}
+    }
+}
+
+fn is_negative(number: &Text) -> bool {
+    number.text.starts_with('-')
+        && Number::parse_plain(number.text)
+            .is_some_and(|number| Some(number) < Number::parse_plain("0"))
+}
+
+fn deviations(fields: &[Field<Text>], found: &mut Mistakes) {
+    for field in fields {
+        if let Some(value) = field.get().filter(is_negative) {
             let help = format!("write `{}`; it applies on both sides", short(&value.text[1..]));
-            found.push(RULE.at(value.span, format!("`{key}` is negative: {value}"), help));
+            found.push(RULE.at(value.span, format!("`{}` is negative: {value}", field.key), help));
         }
     }
-    let (min, max) = (node.field("min_value"), node.field("max_value"));
-    for (key, bound, closed_side) in [("min_value", min, true), ("max_value", max, false)] {
-        if let Some(bound) = bound.filter(|bound| infinity(bound.text) == Some(closed_side)) {
+}
+
+fn bounds(limits: &Limits, found: &mut Mistakes) {
+    deviations(&[limits.deviation, limits.su], found);
+    for (field, closed_side) in [(limits.min, true), (limits.max, false)] {
+        if let Some(bound) = field.get().filter(|bound| infinity(bound.text) == Some(closed_side)) {
             let help = "an open end is `min_value: -.inf` or `max_value: .inf`";
-            found.push(RULE.at(bound.span, format!("no number is within `{key}: {bound}`"), help));
+            found.push(RULE.at(
+                bound.span,
+                format!("no number is within `{}: {bound}`", field.key),
+                help,
+            ));
         }
     }
-    if let (Some(min), Some(max)) = (min, max)
+    if let (Some(min), Some(max)) = (limits.min.get(), limits.max.get())
         && Number::parse_plain(min.text)
             .zip(Number::parse_plain(max.text))
             .is_some_and(|(min, max)| min > max)
@@ -52,16 +84,17 @@ fn check(check: &Check, found: &mut Mistakes) {
             "swap them",
         ));
     }
-    if node.word("test_type") == Some("row_count") {
-        let counts = [node.field("expected_value"), min, max].into_iter().flatten();
-        for count in counts.filter(|count| {
-            is_negative(count.text) || decimal(count.text).is_some_and(|count| !count.is_integer())
-        }) {
-            found.push(RULE.at(
-                count.span,
-                format!("a `row_count` cannot be {count}"),
-                "write a whole number, 0 or more",
-            ));
-        }
+}
+
+fn counts(limits: &Limits, found: &mut Mistakes) {
+    let is_fraction = |count: &Text| decimal(count.text).is_some_and(|count| !count.is_integer());
+    let given =
+        [limits.expected, limits.min, limits.max].into_iter().filter_map(|field| field.get());
+    for count in given.filter(|count| is_negative(count) || is_fraction(count)) {
+        found.push(RULE.at(
+            count.span,
+            format!("a `row_count` cannot be {count}"),
+            "write a whole number, 0 or more",
+        ));
     }
 }

@@ -1,3 +1,4 @@
+use crate::checks::cif_value::{Selection, Test};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -16,19 +17,17 @@ row_lookup: [{row_entry_name: _atom_site.label, row_entry_value: O1}]",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let node = check.node;
-    let Some(kind) = node.field("result_type").filter(|kind| kind.text == "cif_loop_value") else {
-        return;
-    };
-    let (lookups, rows) = (node.list("row_lookup"), node.entry("rows"));
-    match (node.word("test_type"), rows) {
-        (Some("row_count"), Some(rows)) => {
+    let Body::CifValue(value) = &check.body else { return };
+    let Some(Selection { lookup, rows }) = &value.selection else { return };
+    let (lookups, counts_rows) =
+        (lookup.items(), value.test.as_ref().map(|test| matches!(test.value, Test::RowCount(_))));
+    match (counts_rows, rows.key_span()) {
+        (Some(true), Some(rows)) => {
             let help = "remove it; `row_count` counts every row that `row_lookup` selects";
-            found.push(RULE.at(rows.key_span, "`rows` does not apply to `row_count`", help));
+            found.push(RULE.at(rows, "`rows` does not apply to `row_count`", help));
         }
-        (Some("row_count") | None, _) | (_, Some(_)) => {}
-        _ if lookups.is_empty() && !node.is_broken() => {
-            let span = node.entry("row_lookup").map_or(kind.span, |entry| entry.key_span);
+        (Some(false), None) if lookups.is_empty() && !check.is_broken => {
+            let span = lookup.key_span().unwrap_or(check.result_type.span);
             let help = "add `row_lookup: [{row_entry_name: ..., row_entry_value: ...}]`, or `rows: all` or `rows: any`";
             found.push(RULE.at(
                 span,
@@ -41,7 +40,7 @@ fn check(check: &Check, found: &mut Mistakes) {
     if lookups.len() > 1 {
         let names: Vec<_> = lookups
             .iter()
-            .filter_map(|lookup| lookup.field("row_entry_name"))
+            .filter_map(|lookup| lookup.name.get())
             .map(|name| (name.text.to_lowercase(), name))
             .collect();
         for Repeat { again, first, .. } in

@@ -1,3 +1,4 @@
+use crate::checks::status::Expected;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -14,7 +15,10 @@ expected: successful",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    if let Some(status) = check.node.field("expected").filter(|status| status.text == "warning") {
+    if let Body::Status(check) = &check.body
+        && let Some(status) =
+            check.expected.get().filter(|status| status.value == Expected::Warning)
+    {
         let message = "no QCrBox reports the status `warning`, so this check will fail";
         found.push(RULE.at(status.span, message, "write `successful` or `failed`"));
     }

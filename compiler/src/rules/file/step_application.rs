@@ -16,8 +16,8 @@ input_parameters: [{name: input_cif, type: step_output, value: "${{ setup.first.
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    if let (Some(slug), None, None) =
-        (call.node.field("application_slug"), call.version, call.node.get("application_version"))
+    if let Some(slug) =
+        call.own_slug.get().filter(|_| call.version.is_none() && call.own_version.is_absent())
     {
         let message =
             format!("this step names the application `{slug}` but no `application_version`");

@@ -29,7 +29,7 @@ fn check(chain: &Chain, found: &mut Mistakes) {
     let mut graph = DiGraph::<Text, ()>::new();
     let mut nodes = HashMap::default();
     for step in &chain.own.calls {
-        if let Some(id) = step.id() {
+        if let Some(id) = step.id {
             nodes.entry(id.text).or_insert_with(|| (graph.add_node(id), step));
         }
     }

@@ -11,11 +11,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    if let Some(seconds) = call
-        .node
-        .field("timeout_seconds")
-        .filter(|seconds| seconds.text.parse().ok().and_then(plan::Call::timeout).is_none())
-    {
+    if let (Some(seconds), None) = (call.timeout, call.time_limit()) {
         let help = "write a number of seconds above 0 and below a year, or leave it out for 600";
         found.push(RULE.at(seconds.span, format!("`timeout_seconds` cannot be {seconds}"), help));
     }

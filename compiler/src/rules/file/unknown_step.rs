@@ -22,7 +22,7 @@ fn check(chain: &Chain, found: &mut Mistakes) {
     for (reference, span) in
         chain.references().filter(|(reference, _)| chain.step(reference.id).is_none())
     {
-        let ids = chain.visible().filter_map(Call::id).map(|id| id.text);
+        let ids = chain.visible().filter_map(|step| step.id).map(|id| id.text);
         let help = match ids.clone().next() {
             Some(_) => suggestion(reference.id, ids, "add it under `setup`, or use"),
             None => "add a step with that `id` under `setup`".into(),

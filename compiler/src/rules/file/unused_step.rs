@@ -18,16 +18,11 @@ fn check(chain: &Chain, found: &mut Mistakes) {
         .own
         .calls
         .iter()
-        .filter_map(Call::id)
-        .filter(|id| !chain.used.contains(&id.text))
+        .filter_map(|step| step.id)
+        .filter(|id| chain.used.binary_search(&id.text).is_err())
         .collect();
     if unused.is_empty()
-        || chain
-            .own
-            .calls
-            .iter()
-            .chain(chain.main)
-            .any(|call| call.node.get("input_parameters").is_some_and(Node::is_broken))
+        || chain.own.calls.iter().chain(chain.main).any(|call| call.has_broken_parameter)
     {
         return;
     }

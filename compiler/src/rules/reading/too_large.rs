@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 fn check(chain: &Chain, found: &mut Mistakes) {
     if let Some(step) = chain.visible().nth(STEPS) {
         found.push(RULE.at(
-            step.node.span,
+            step.span,
             format!("`setup` has more than {STEPS} steps"),
             "split the suite",
         ));

@@ -14,13 +14,13 @@ forbidden_value: “Fsqd”",
 test_type: non-match
 cif_entry_name: _refine_ls.structure_factor_coef
 forbidden_value: "Fsqd""#,
-    check: Subject::Field(check),
+    check: Subject::Slot(check),
 };
 
 const CURLY: [char; 5] = ['“', '”', '‘', '’', '„'];
 
-fn check(field: &mut Field, found: &mut Mistakes) {
-    let is_prose = || matches!(field.key, "description" | "manual_precondition");
+fn check(field: &mut Slot, found: &mut Mistakes) {
+    let is_prose = || matches!(field.key, keys::DESCRIPTION | keys::MANUAL_PRECONDITION);
     if let Some(value) = field
         .node
         .text()

@@ -1,5 +1,5 @@
+use crate::format::{Kind, ParameterType};
 use crate::rules::prelude::*;
-use crate::suite::format::Kind;
 
 pub static RULE: Rule = Rule {
     name: "decimal-comma",
@@ -35,14 +35,15 @@ fn check(object: &mut Object, found: &mut Mistakes) {
         }
     }
     let is_float = object.entries.iter().any(|entry| {
-        entry.key == "type" && entry.node.text().is_some_and(|kind| kind.text == "float")
+        entry.key == keys::TYPE
+            && entry.node.text().is_some_and(|kind| kind.text == ParameterType::Float.word())
     });
     for entry in object.entries.iter_mut() {
         let Some(value) = entry.node.text().filter(|value| value.text.contains(',')) else {
             continue;
         };
         match form.key(&entry.key).map(|key| &key.kind) {
-            Some(Kind::Number | Kind::Bound) => report(entry, found),
+            Some(Kind::Number | Kind::Bound | Kind::Measurement) => report(entry, found),
             Some(Kind::Expectation) if !value.quoted => report(entry, found),
             Some(Kind::Scalar) if is_float => report(entry, found),
             _ => {}

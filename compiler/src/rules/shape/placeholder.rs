@@ -9,10 +9,10 @@ pub static RULE: Rule = Rule {
     example: Example::Parameters,
     wrong: r#"- {name: label, value: "<FILL IN: a label>"}"#,
     right: "- {name: label, value: first}",
-    check: Subject::Field(check),
+    check: Subject::Slot(check),
 };
 
-fn check(field: &mut Field, found: &mut Mistakes) {
+fn check(field: &mut Slot, found: &mut Mistakes) {
     if let Some(value) = field.node.text().filter(|value| value.text.starts_with(PLACEHOLDER)) {
         let message = format!("`{}` is still the placeholder `{value}`", field.key);
         found.push(RULE.at(value.span, message, "replace it with a real value"));

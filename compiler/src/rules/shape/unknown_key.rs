@@ -1,7 +1,8 @@
+use crate::format::Shape;
+use crate::format::spellings;
+use crate::parse::grammar::SUITE;
+use crate::parse::shape::Form;
 use crate::rules::prelude::*;
-use crate::suite::format::{EXTENSION_PREFIX, SUITE, Shape};
-use crate::suite::shape::Form;
-use crate::suite::spellings;
 
 pub static RULE: Rule = Rule {
     name: "unknown-key",
@@ -30,7 +31,7 @@ fn check(object: &mut Object, found: &mut Mistakes) {
         let is_reported = matches!(entry.node.value, Value::Invalid);
         if form.key(key.text).is_some()
             || is_reported
-            || is_suite && key.text.starts_with(EXTENSION_PREFIX)
+            || is_suite && key.text.starts_with(keys::EXTENSION_PREFIX)
         {
             continue;
         }
@@ -73,7 +74,10 @@ fn check(object: &mut Object, found: &mut Mistakes) {
                 entry.key = meant.into();
             }
             // Under no name, so that nothing takes it for the key that it is elsewhere.
-            None => (entry.key, entry.node.value) = (format!("?{index}").into(), Value::Invalid),
+            None => {
+                (entry.key, entry.node.value) =
+                    (format!("{}{index}", keys::UNKNOWN_PREFIX).into(), Value::Invalid)
+            }
         }
     }
 }

@@ -1,5 +1,5 @@
+use crate::format::spellings;
 use crate::rules::prelude::*;
-use crate::suite::spellings;
 
 pub static RULE: Rule = Rule {
     name: "unknown-word",
@@ -10,10 +10,10 @@ pub static RULE: Rule = Rule {
 expected: success",
     right: "result_type: status
 expected: successful",
-    check: Subject::Field(check),
+    check: Subject::Slot(check),
 };
 
-fn check(field: &mut Field, found: &mut Mistakes) {
+fn check(field: &mut Slot, found: &mut Mistakes) {
     let words = field.kind.words();
     let Some(value) = words.clone().next().and(field.node.text()) else { return };
     if words.clone().any(|word| word == value.text) || field.is_pending() {
@@ -27,7 +27,8 @@ fn check(field: &mut Field, found: &mut Mistakes) {
     };
     found.push(RULE.at(value.span, format!("`{}` cannot be `{value}`", field.key), help));
     // A guess at a parameter's type or a status could set off findings of its own.
-    field.node.value = match meant.filter(|_| field.key.ends_with("_type")) {
+    field.node.value = match meant.filter(|_| matches!(field.kind, crate::format::Kind::Choice(_)))
+    {
         Some(meant) => Value::Scalar { text: meant.into(), quoted: false },
         None => Value::Invalid,
     };

@@ -1,6 +1,6 @@
+use crate::format::Kind;
+use crate::format::infinity;
 use crate::rules::prelude::*;
-use crate::suite::format::Kind;
-use crate::suite::lower::infinity;
 use cif::{MAX_EXPONENT, Number};
 
 pub static RULE: Rule = Rule {
@@ -10,10 +10,10 @@ pub static RULE: Rule = Rule {
     example: Example::CaseKeys,
     wrong: "timeout_seconds: 5 minutes",
     right: "timeout_seconds: 300",
-    check: Subject::Field(check),
+    check: Subject::Slot(check),
 };
 
-fn check(field: &mut Field, found: &mut Mistakes) {
+fn check(field: &mut Slot, found: &mut Mistakes) {
     if fits(field) {
         return;
     }
@@ -41,14 +41,14 @@ fn check(field: &mut Field, found: &mut Mistakes) {
     field.node.value = Value::Invalid;
 }
 
-fn fits(field: &Field) -> bool {
+fn fits(field: &Slot) -> bool {
     let is_number =
         |text| Number::parse_plain(text).is_some_and(|number| number.is_within_limits());
     match (field.kind, &field.node.value) {
         (_, Value::Invalid)
         | (Kind::Object(_) | Kind::Named(_), Value::Map(_))
         | (Kind::List(_), Value::List(_)) => true,
-        (Kind::Texts, Value::List(items)) => !items.is_empty() || field.key != "entries",
+        (Kind::Texts, Value::List(items)) => !items.is_empty() || field.key != keys::ENTRIES,
         (Kind::NonEmptyList(_), Value::List(items)) => !items.is_empty(),
         (
             Kind::Scalar | Kind::Expectation | Kind::Word(_) | Kind::Choice(_),
@@ -59,6 +59,10 @@ fn fits(field: &Field) -> bool {
             plan::Literal::bool(text).is_some() || field.is_pending()
         }
         (Kind::Number, Value::Scalar { text, .. }) => is_number(text) || field.is_pending(),
+        (Kind::Measurement, Value::Scalar { text, .. }) => {
+            Number::parse(text.as_bytes()).is_some_and(|number| number.is_within_limits())
+                || field.is_pending()
+        }
         (Kind::Bound, Value::Scalar { text, .. }) => {
             is_number(text) || infinity(text).is_some() || field.is_pending()
         }
@@ -66,10 +70,10 @@ fn fits(field: &Field) -> bool {
     }
 }
 
-fn expectation(field: &Field) -> (&'static str, String) {
+fn expectation(field: &Slot) -> (&'static str, String) {
     let number = field.node.text().and_then(|value| Number::parse(value.text.as_bytes()));
     match field.kind {
-        Kind::Number | Kind::Bound => match number {
+        Kind::Number | Kind::Bound | Kind::Measurement => match number {
             Some(number) if !number.is_within_limits() => ("a smaller number", format!("keep its exponent and its digits within {MAX_EXPONENT}")),
             Some(_) => ("a plain number", "leave out the uncertainty in brackets".into()),
             None if matches!(field.kind, Kind::Bound) => ("a number", "write a number such as `0.25`, or `.inf` for an open end".into()),

@@ -18,6 +18,6 @@ input_parameters:
 
 fn check(call: &Call, found: &mut Mistakes) {
     if !call.expects_failure {
-        found.extend(call.mistakes(&RULE, MisfitKind::InvalidValue));
+        found.extend(RULE.misfits(call, MisfitKind::InvalidValue));
     }
 }

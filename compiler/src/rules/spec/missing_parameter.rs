@@ -14,5 +14,5 @@ input_parameters:
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    found.extend(call.mistakes(&RULE, MisfitKind::MissingParameter));
+    found.extend(RULE.misfits(call, MisfitKind::MissingParameter));
 }

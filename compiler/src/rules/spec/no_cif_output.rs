@@ -21,12 +21,11 @@ fn check(case: &Case, found: &mut Mistakes) {
     else {
         return;
     };
-    let on_main_output = case.checks.iter().filter(|check| check.node.entry("output").is_none());
-    if let Some(kind) = on_main_output
-        .filter_map(|check| check.node.field("result_type"))
-        .find(|kind| kind.text.starts_with("cif_"))
-    {
-        let message = format!("`{}` declares no CIF output for this `{kind}` check", command.name);
+    let reads_main_cif =
+        |check: &&&Check| check.body.place().is_some_and(|place| place.output.is_absent());
+    if let Some(kind) = case.checks.iter().find(reads_main_cif).map(|check| check.result_type) {
+        let message =
+            format!("`{}` declares no CIF output for this `{}` check", command.name, kind.value);
         found.push(RULE.at(
             kind.span,
             message,

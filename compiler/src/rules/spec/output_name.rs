@@ -18,5 +18,5 @@ input_parameters:
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    found.extend(call.mistakes(&RULE, MisfitKind::OutputName));
+    found.extend(RULE.misfits(call, MisfitKind::OutputName));
 }

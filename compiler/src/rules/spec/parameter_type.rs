@@ -17,5 +17,5 @@ input_parameters:
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    found.extend(call.mistakes(&RULE, MisfitKind::Type));
+    found.extend(RULE.misfits(call, MisfitKind::Type));
 }

@@ -19,7 +19,7 @@ expected_value: R1",
 };
 
 fn check(case: &Case, found: &mut Mistakes) {
-    for name in case.checks.iter().filter_map(|check| check.node.field("output")) {
+    for name in case.checks.iter().filter_map(|check| check.body.output()) {
         found.extend(undeclared(case.call.command, name.text, name.span));
     }
     let chain = case.chain();

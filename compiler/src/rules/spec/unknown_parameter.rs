@@ -16,5 +16,5 @@ input_parameters:
 };
 
 fn check(call: &Call, found: &mut Mistakes) {
-    found.extend(call.mistakes(&RULE, MisfitKind::UnknownParameter));
+    found.extend(RULE.misfits(call, MisfitKind::UnknownParameter));
 }

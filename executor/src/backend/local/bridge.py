@@ -13,6 +13,8 @@ import importlib.util
 import inspect
 import json
 import os
+import shutil
+import signal
 import sys
 import tempfile
 import traceback
@@ -52,15 +54,29 @@ def ignore_the_applications_bytecode() -> None:
     loader.path_stats = unless_ours
 
 
-def load(request: Message) -> None:
-    if request["tools"]:
-        try:
-            importlib.import_module(TOOLS)
-        except ImportError as error:
-            raise NeverStarted(
-                f"the spec declares CIF conversions, which need QCrBoxTools, but {sys.executable} "
-                f"cannot import it ({error}); install it there, or configure another `python`"
-            ) from None
+def load_tools(request: Message) -> bool:
+    if request["tools"] == "unneeded":
+        return False
+    if request["tools"] == "if_installed" and not importlib.util.find_spec("qcrboxtools"):
+        return False
+    try:
+        tools = importlib.import_module(TOOLS)
+    except ImportError as error:
+        raise NeverStarted(
+            f"its CIF conversions need QCrBoxTools, but {sys.executable} cannot import it "
+            f"({error}); install it there, or configure another `python`"
+        ) from None
+    if request["unifies"] and not hasattr(tools, "bytes_to_unified_if_cif"):
+        raise NeverStarted(
+            f"the QCrBoxTools in {sys.executable} is too old to unify CIF inputs as the latest "
+            "QCrBox does, since it has no `bytes_to_unified_if_cif`; upgrade it"
+        )
+    return True
+
+
+def load(request: Message) -> bool:
+    """Returns whether QCrBoxTools is there."""
+    has_tools = load_tools(request)
     if request["module"]:
         try:
             module = importlib.import_module(request["module"])
@@ -69,46 +85,61 @@ def load(request: Message) -> None:
                 raise
             stand_in_for_pyqcrbox()
             module = importlib.import_module(request["module"])
-        validated(getattr(module, request["function"]))
+        check_signature(request["function"], getattr(module, request["function"]), request["types"])
+    return has_tools
 
 
-def validated(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The server enforces annotations with pydantic. That matters only if there are any."""
-    if not getattr(function, "__annotations__", None) or not importlib.util.find_spec("pydantic"):
-        return function
-    validate_call = importlib.import_module("pydantic").validate_call
-    checked: Callable[..., Any] = validate_call(config={"arbitrary_types_allowed": True})(function)
-    return checked
+def check_signature(name: str, function: Callable[..., Any], types: dict[str, str]) -> None:
+    """A container does not start unless its function names each argument, with the right type."""
+    arguments = inspect.signature(function).parameters
+    by_name = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    fixes = []
+    for wanted, kind in types.items():
+        argument = arguments.get(wanted)
+        if argument is None or argument.kind not in by_name:
+            fixes.append(f"add the named argument `{wanted}: {kind}`")
+        elif argument.annotation is not argument.empty and spelling(argument.annotation) != kind:
+            fixes.append(f"annotate `{wanted}` as `{kind}`, not `{spelling(argument.annotation)}`")
+    for extra in arguments.values():
+        is_optional = extra.default is not extra.empty or extra.kind.name.startswith("VAR_")
+        if extra.name not in types and not is_optional:
+            fixes.append(f"remove `{extra.name}`, which the spec lacks, or give it a default")
+    if fixes:
+        raise NeverStarted(f"a container would refuse the signature of `{name}`; " + "; ".join(fixes))
+
+
+def spelling(annotation: Any) -> str:
+    """An annotation is text already under `from __future__ import annotations`."""
+    return annotation.__name__ if isinstance(annotation, type) else str(annotation)
 
 
 def call(request: Message) -> str | None:
     for descriptor, path in enumerate(request["streams"], start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), descriptor)
-    os.chdir(request["folder"])
-    function = getattr(sys.modules[request["module"]], request["function"])
-    signature = inspect.signature(function)
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
-    arguments = {}
-    for name, value in request["arguments"].items():
-        if name in signature.parameters:
-            is_path = signature.parameters[name].annotation in (Path, "Path", "pathlib.Path")
-            arguments[name] = Path(value) if is_path else value
-        elif takes_any:
-            arguments[name] = value
-    try:
-        signature.bind(**arguments)
-    except TypeError as error:
-        raise NeverStarted(f"its signature does not fit the spec: {error}") from None
-    returned = validated(function)(**arguments)
-    return None if returned is None else str(returned)
+    folder = Path(request["folder"])
+    os.chdir(folder)
+    returned = getattr(sys.modules[request["module"]], request["function"])(**request["arguments"])
+    if returned is None or returned == "":
+        return None
+    output = (folder / str(returned)).resolve()
+    if output.is_file() and folder not in output.parents:
+        # What it wrote under `../` can be seen only from here.
+        return shutil.copy(str(output), tempfile.mkdtemp(dir=folder))
+    return str(returned)
+
+
+def format_field(request: Message) -> str:
+    return f"{{{request['field']}}}".format(**request["arguments"])
 
 
 def with_flat_spec(convert: Callable[[str], None]) -> None:
     """QCrBoxTools looks only under `parameters`, and calls `output_block` `select_block`."""
     spec = importlib.import_module("yaml").safe_load(SPEC.read_bytes())
-    for command in spec["commands"]:
+    for command in list(spec["commands"]):
         command.setdefault("name", command.get("callable_name"))
         command["parameters"] = (command.get("parameters") or []) + (command.get("outputs") or [])
+        for step in command.get("interactive_lifecycle") or {}:
+            spec["commands"].append({**command, "name": f"__interactive_{step}"})
         for parameter in command["parameters"]:
             if "output_block" in parameter:
                 parameter["select_block"] = parameter.pop("output_block")
@@ -147,19 +178,25 @@ def is_plumbing(filename: str) -> bool:
     return filename.startswith("<") or "importlib" in filename
 
 
+def failure(fault: str | Message, error: str) -> Message:
+    return {"ok": False, "error": error, "result": {"fault": fault}}
+
+
 def attempt(operation: Callable[[Message], Any], request: Message) -> Message:
     try:
         return {"ok": True, "result": operation(request)}
     except NeverStarted as error:
-        return {"ok": False, "error": str(error), "result": {"started": False}}
+        return failure("never_started", str(error))
     except BaseException as error:  # QCrBoxTools raises errors that are not Exceptions.
         # The frames above the application's own are ours, and say nothing to its author.
         frames = error.__traceback__
         while frames and is_plumbing(frames.tb_frame.f_code.co_filename):
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
-        prefix = "the command could not be imported: " if operation is load else ""
-        return {"ok": False, "error": f"{prefix}{type(error).__name__}: {error}"[:20_000]}
+        text = f"{type(error).__name__}: {error}"[:20_000]
+        if isinstance(error, MemoryError):
+            return failure("out_of_memory", text)
+        return failure("raised", f"it could not be imported: {text}" if operation is load else text)
     finally:
         sys.stdout.flush()
         sys.stderr.flush()
@@ -170,15 +207,15 @@ def in_child(operation: Callable[[Message], Any], request: Message) -> Message:
         child = os.fork()
         if child == 0:
             try:
+                # As an exception, a signal from outside would pass for the command's own failure.
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
                 answer.write(json.dumps(attempt(operation, request)).encode())
                 answer.flush()
             finally:
                 os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         answer.seek(0)
-        error = f"Python ended with status {status} before it returned"
-        crashed = {"ok": False, "error": error, "result": {"status": status}}
-        reply: Message = json.loads(answer.read() or "null") or crashed
+        reply: Message = json.loads(answer.read() or "null") or failure({"exited": status}, "")
         return reply
 
 
@@ -189,13 +226,14 @@ def main() -> None:
     os.dup2(2, 1)
     sys.path[:1] = [str(SPEC.parent)]
     ignore_the_applications_bytecode()
-    operations = {"call": call, "unify": unify, "convert": convert, "merge": merge}
+    in_this_process = {"load": load, "format": format_field}
+    in_a_child = {"call": call, "unify": unify, "convert": convert, "merge": merge}
     for line in requests:
         request = json.loads(line)
-        if request["op"] == "load":
-            reply = attempt(load, request)
+        if request["op"] in in_this_process:
+            reply = attempt(in_this_process[request["op"]], request)
         else:
-            reply = in_child(operations[request["op"]], request)
+            reply = in_child(in_a_child[request["op"]], request)
         print(json.dumps({"id": request["id"], **reply}), file=replies, flush=True)
 
 

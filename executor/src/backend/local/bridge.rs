@@ -1,15 +1,16 @@
 //! Our side of `bridge.py`, which calls Python commands and QCrBoxTools.
 
-use super::Call;
-use crate::outcome::{Completed, Trouble, with_tail};
-use crate::process::Launcher;
-use crate::process::worker::Worker;
-use crate::settings::LocalApplication;
-use crate::stop::Deadline;
-use plan::spec::{Dtype, Implementation};
+use super::LocalApplication;
+use super::call::Call;
+use super::workspace::{Mount, Workspace};
+use crate::backend::RunError;
+use crate::outcome::{Ending, ExitStatus, IoError, Produced};
+use crate::process::worker::{Answer, Capture, Limits, Reply, Worker};
+use crate::process::{Cancelled, Deadline, Launcher, ProcessError, Stop};
+use plan::spec::{Command, Dtype, Implementation};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::time::Duration;
 
 const SOURCE: &str = include_str!("bridge.py");
@@ -17,64 +18,114 @@ const SOURCE: &str = include_str!("bridge.py");
 /// Imports are paid for once per worker, so they do not count against a case's timeout.
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(300);
 
-pub fn command(
-    application: &LocalApplication,
-    launcher: &Launcher,
-    mirror: &Path,
-) -> Result<Command, Trouble> {
-    let python = &application.python;
-    let mut command = launcher.command(python, &python.words[1..])?;
-    command.args(["-c", SOURCE]).arg(&application.spec_path).current_dir(mirror);
-    Ok(command)
+pub struct Bridge {
+    /// Dropped first, since it runs in the mount.
+    worker: Worker,
+    mount: Option<Mount>,
 }
 
-pub struct Bridge<'a>(pub &'a mut Worker);
+pub enum BridgeError {
+    /// The call is over, and this is its outcome.
+    Ended(Box<Produced>),
+    Run(RunError),
+}
 
-impl Bridge<'_> {
-    /// A command whose imports fail has never started, so that is an error and not a failure.
-    pub fn load(&mut self, call: &Call) -> Result<(), Trouble> {
-        let (module, function) = match &call.command.implementation {
-            Implementation::Python { module, function } => Some((module, function)).unzip(),
-            _ => (None, None),
-        };
-        let request =
-            json!({"op": "load", "module": module, "function": function, "tools": call.converts()});
-        let reply = self.0.ask(request, Deadline::after(IMPORT_TIMEOUT, call.job.stop))?;
-        if reply.ok {
-            Ok(())
-        } else {
-            Err(Trouble::Error(with_tail(reply.error.unwrap_or_default(), &reply.streams[1])))
-        }
+impl From<ProcessError> for BridgeError {
+    fn from(error: ProcessError) -> Self {
+        BridgeError::Run(error.into())
+    }
+}
+
+impl From<IoError> for BridgeError {
+    fn from(error: IoError) -> Self {
+        BridgeError::Run(error.into())
+    }
+}
+
+impl From<Ending> for BridgeError {
+    fn from(ending: Ending) -> Self {
+        BridgeError::Ended(Box::new(Produced::new(ending)))
+    }
+}
+
+/// Whether a call needs QCrBoxTools.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tools {
+    Required,
+    IfInstalled,
+    Unneeded,
+}
+
+pub struct Needs {
+    pub tools: Tools,
+    pub unifies: bool,
+}
+
+/// Why an operation did not return.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Fault {
+    #[default]
+    Raised,
+    NeverStarted,
+    OutOfMemory,
+    /// As Python gives a process's exit status.
+    Exited(i32),
+}
+
+impl Bridge {
+    pub fn start(
+        application: &LocalApplication,
+        launcher: &Launcher,
+        workspace: &Workspace,
+    ) -> Result<Self, ProcessError> {
+        let mut program = launcher.program(&application.python)?;
+        program.arguments.extend([
+            "-c".into(),
+            SOURCE.into(),
+            application.spec_path.clone().into(),
+        ]);
+        program.folder = workspace.application_folder().into();
+        let mount = workspace.mount_for(&mut program)?;
+        Ok(Bridge { worker: Worker::start(program)?, mount })
     }
 
-    /// Returns a warning for each conversion that failed. The command then gets the file as it is.
-    pub fn convert_inputs(
+    pub fn is_usable(&mut self) -> bool {
+        self.worker.is_usable()
+    }
+
+    /// Whether the last case has left neither a process nor a file behind in it.
+    pub fn is_untouched(&mut self, stop: &Stop) -> Result<bool, Cancelled> {
+        Ok(self.is_usable()
+            && self.mount.as_ref().is_none_or(Mount::is_unchanged)
+            && !self.worker.has_orphans(Deadline::after(IMPORT_TIMEOUT, stop))?)
+    }
+
+    /// Returns whether it has QCrBoxTools. A command whose imports fail has never started.
+    pub fn load(
         &mut self,
-        call: &mut Call,
-        deadline: Deadline,
-    ) -> Result<Vec<String>, Trouble> {
-        let mut warnings = Vec::new();
-        let command = call.command;
-        // Only the generation that declares outputs rewrites uploads.
-        let unifies_uploads = call.converts() && !command.outputs.is_empty();
-        for parameter in command
-            .parameters
-            .iter()
-            .filter(|parameter| matches!(parameter.dtype, Dtype::Cif | Dtype::File))
-        {
-            let name = &parameter.name;
-            let request = |op| json!({"op": op, "path": call.arguments[name], "command": command.name, "parameter": name});
-            if unifies_uploads && let Err(cause) = self.convert(request("unify"), deadline)? {
-                warnings.push(format!("the conversion of `{name}` on upload failed, so the latest QCrBox would refuse the file: {cause}"));
-            }
-            if parameter.converted && parameter.dtype == Dtype::Cif {
-                match self.convert(request("convert"), deadline)? {
-                    Ok(path) => call.arguments[name] = path,
-                    Err(cause) => warnings.push(format!("the conversion of `{name}` failed, so the command got the file unconverted: {cause}")),
-                }
-            }
+        command: &Command,
+        needs: Needs,
+        stop: &Stop,
+    ) -> Result<bool, BridgeError> {
+        let mut request =
+            json!({"op": "load", "tools": needs.tools, "unifies": needs.unifies, "module": null});
+        if let Implementation::Python { module, function } = &command.implementation {
+            request["module"] = module.as_str().into();
+            request["function"] = function.as_str().into();
+            request["types"] = python_types(command).into();
         }
-        Ok(warnings)
+        let Answer { reply, stdout, stderr } =
+            self.worker.ask(request, Deadline::after(IMPORT_TIMEOUT, stop), &Limits::default())?;
+        let cause = match reply {
+            Ok(reply) if reply.ok => return Ok(reply.result == true),
+            Ok(reply) => reply.error.unwrap_or_default(),
+            Err(ending) => format!("while it was being imported, {ending}"),
+        };
+        Err(BridgeError::Ended(Box::new(
+            Produced::new(Ending::NeverStarted(cause)).with_streams(stdout, stderr),
+        )))
     }
 
     /// Also gives the path that the function returned.
@@ -84,56 +135,89 @@ impl Bridge<'_> {
         function: &str,
         call: &Call,
         deadline: Deadline,
-    ) -> Result<(Completed, Option<PathBuf>), Trouble> {
-        let mut request = json!({"op": "call", "module": module, "function": function, "arguments": call.arguments});
-        request["folder"] = call.folder.to_string_lossy().into();
-        let captures = [tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?];
-
-        request["streams"] = captures.iter().map(|file| file.path().to_string_lossy()).collect();
-        let reply = self.0.ask(request, deadline)?;
-        let streams =
-            [plan::disk::read(captures[0].path())?, plan::disk::read(captures[1].path())?];
-        let error = (!reply.ok).then(|| reply.error.unwrap_or_default());
-        if reply.result["status"] == -9 {
-            return Err(Trouble::Error(crate::process::KILLED.into()));
-        } else if reply.result["started"] == false {
-            return Err(Trouble::Error(format!(
-                "`{function}` could not be started: {}",
-                error.unwrap_or_default()
-            )));
-        }
-        Ok((
-            Completed::ended(error).with_streams(streams),
-            reply.result.as_str().map(|path| call.folder.join(path)),
-        ))
+    ) -> Result<(Produced, Option<PathBuf>), BridgeError> {
+        let (capture, outputs) = (Capture::new()?, call.declared_outputs());
+        let request = json!({
+            "op": "call",
+            "module": module,
+            "function": function,
+            "arguments": call.arguments,
+            "folder": call.folder.to_string_lossy(),
+            "streams": [capture.stdout.path().to_string_lossy(), capture.stderr.path().to_string_lossy()],
+        });
+        let reply = self.worker.ask(request, deadline, &capture.limits(&outputs))?.reply;
+        let returned = reply
+            .as_ref()
+            .ok()
+            .and_then(|reply| reply.result.as_str())
+            .map(|path| call.folder.join(path));
+        let ending = reply.map_or_else(|ending| ending, ending_of);
+        Ok((capture.finish(|_| ending, deadline.stop)?, returned))
     }
 
-    /// The merged file, unless there is nothing to merge or the merge fails.
-    pub fn merge_output(
+    /// The text of a placeholder with a format spec.
+    pub fn format(
         &mut self,
+        field: &str,
         call: &Call,
-        output: &Path,
-        stored: &Map<String, Json>,
         deadline: Deadline,
-        warnings: &mut Vec<String>,
-    ) -> Result<Option<PathBuf>, Trouble> {
-        let Some((input, keys)) = call.merge_keys() else { return Ok(None) };
-        let request = json!({"op": "merge", "path": output.to_string_lossy(), "original": stored[input], "command": call.command.name, "parameter": keys});
-        Ok(match self.convert(request, deadline)? {
-            Ok(path) => path.as_str().map(PathBuf::from),
-            Err(cause) => {
-                warnings.push(format!("the conversion of the output failed, so it was not merged into `{input}` and holds only what the command wrote: {cause}"));
-                None
-            }
-        })
+    ) -> Result<String, BridgeError> {
+        let request = json!({"op": "format", "field": field, "arguments": call.arguments});
+        let unfit = |cause| {
+            Ending::NeverStarted(format!(
+                "`{{{field}}}` in its `call_pattern` cannot be filled in: {cause}"
+            ))
+        };
+        Ok(self.attempt(request, deadline)?.map_err(unfit)?.as_str().unwrap_or_default().into())
     }
 
-    fn convert(
+    /// The inner error is the exception that the operation raised.
+    pub fn attempt(
         &mut self,
         request: Json,
         deadline: Deadline,
-    ) -> Result<Result<Json, String>, Trouble> {
-        let reply = self.0.ask(request, deadline)?;
-        Ok(if reply.ok { Ok(reply.result) } else { Err(reply.error.unwrap_or_default()) })
+    ) -> Result<Result<Json, String>, BridgeError> {
+        let reply = self.worker.ask(request, deadline, &Limits::default())?.reply?;
+        if reply.ok {
+            return Ok(Ok(reply.result));
+        }
+        match ending_of(reply) {
+            Ending::Failed(reason) => Ok(Err(reason.unwrap_or_default())),
+            other => Err(other.into()),
+        }
     }
+}
+
+fn ending_of(reply: Reply) -> Ending {
+    if reply.ok {
+        return Ending::Succeeded;
+    }
+    let error = reply.error.unwrap_or_default();
+    match Fault::deserialize(&reply.result["fault"]).unwrap_or_default() {
+        Fault::Raised => Ending::failure(error, b""),
+        Fault::NeverStarted => Ending::NeverStarted(error),
+        Fault::OutOfMemory => {
+            Ending::Unfinished(format!("the command ran out of memory ({error})"))
+        }
+        Fault::Exited(returncode @ ..0) => ExitStatus::from_python(returncode).ending(b""),
+        Fault::Exited(code) => {
+            Ending::Failed(Some(format!("Python ended with status {code} before it returned")))
+        }
+    }
+}
+
+/// The Python type of each argument that the function must take.
+fn python_types(command: &Command) -> Map<String, Json> {
+    let python_type = |dtype| match dtype {
+        Dtype::Int => "int",
+        Dtype::Float => "float",
+        Dtype::Bool => "bool",
+        Dtype::Str | Dtype::Cif | Dtype::File | Dtype::OutputName | Dtype::Unknown => "str",
+    };
+    let parameters = command.parameters.iter().map(|parameter| (&parameter.name, parameter.dtype));
+    let outputs = command.outputs.iter().map(|output| (&output.name, Dtype::OutputName));
+    parameters
+        .chain(outputs)
+        .map(|(name, dtype)| (name.clone(), python_type(dtype).into()))
+        .collect()
 }

@@ -1,100 +1,119 @@
 //! Runs an application's commands on this machine from its spec, the way its container would.
 
 mod bridge;
+mod call;
+mod conversions;
 mod shell;
+mod workspace;
 
-use super::{Backend, Candidate, Job, named_files};
-use crate::outcome::{Completed, Trouble};
-use crate::process::worker::Workers;
-use crate::process::{Launcher, platform};
-use crate::settings::{Fingerprint, LocalApplication};
-use bridge::Bridge;
+use super::target::named_files;
+use super::{Backend, Fingerprint, Job, NoTarget, RunError, Target};
+use crate::outcome::{Ending, Produced, Remarks};
+use crate::process::{CommandLine, Deadline, Launcher};
+use bridge::{Bridge, BridgeError, Needs, Tools};
+use call::Call;
+use plan::Digest;
 use plan::disk::folder_of;
-use plan::spec::{Command, Dtype, Implementation, Spec};
-use plan::{Arguments, Value};
-use serde_json::{Map, Value as Json};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
-use tempfile::TempDir;
+use plan::spec::{Implementation, Spec};
+use plan::sync::lock;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use workspace::{Sources, Workspace};
 
 /// Part of the identity. Raise it when a change here or in the bridge could change a result.
-const REVISION: u32 = 1;
+const REVISION: &str = "2";
+
+#[derive(Clone)]
+pub struct LocalApplication {
+    pub spec: Spec,
+    /// Absolute.
+    pub spec_path: PathBuf,
+    pub python: CommandLine,
+}
 
 struct Local {
     application: LocalApplication,
     launcher: Launcher,
-    workers: Workers,
-    /// Links to all that lies beside the spec. A container makes its work folders there, so
-    /// patterns say `../script.sh`, but we must not write among the user's sources.
-    mirror: OnceLock<Result<TempDir, String>>,
+    sources: Sources,
+    /// A job takes one or makes one, so there are never more than running jobs.
+    idle: Mutex<Vec<Slot>>,
+    /// We wanted to unify an input, and found that QCrBoxTools is not installed.
+    lacks_tools: AtomicBool,
 }
 
-pub(super) fn site(
+/// What one job hands on to the next.
+struct Slot {
+    /// Dropped first, since it runs in the workspace.
+    bridge: Option<Bridge>,
+    workspace: Workspace,
+    revision: Option<Digest>,
+}
+
+pub(super) fn target(
     application: &LocalApplication,
-    (slug, version): (&str, &str),
+    slug: &str,
+    version: &str,
     fingerprint: Option<&Fingerprint>,
-    launcher: Launcher,
-) -> Result<Candidate, String> {
-    let spec = &application.spec;
+    launcher: &Launcher,
+) -> Result<Target, NoTarget> {
+    let LocalApplication { spec, spec_path, python } = application;
     if (spec.slug.as_str(), spec.version.as_str()) != (slug, version) {
-        let path = application.spec_path.display();
-        return Err(format!(
-            "{path} describes {} {}, not {slug} {version}; correct the suite or the configured `spec`",
-            spec.slug, spec.version
-        ));
+        return Err(NoTarget(format!(
+            "{} describes {} {}, not {slug} {version}; correct the suite or the configured `spec`",
+            spec_path.display(),
+            spec.slug,
+            spec.version
+        )));
     }
     let local = Local {
         application: application.clone(),
-        launcher,
-        workers: Workers::default(),
-        mirror: OnceLock::new(),
+        launcher: launcher.clone(),
+        sources: Sources::new(folder_of(spec_path)),
+        idle: Mutex::default(),
+        lacks_tools: AtomicBool::new(false),
     };
-    let constant = (REVISION, spec, &application.python.words);
+    let commands = plan::spec::digest(spec);
+    let words = python.words.iter().map(String::as_bytes);
+    let interface = Digest::of_parts([REVISION.as_bytes(), &commands.0].into_iter().chain(words));
     let section = format!("applications: {slug}:");
-    Ok(Candidate::fingerprinted(
+    Ok(Target::local(
         Arc::new(local),
-        &constant,
+        interface,
         fingerprint,
-        implied_files(application),
+        application.implied_files(),
         &section,
     ))
 }
 
-/// The spec, the files that its patterns name, and the modules that it imports.
-pub fn implied_files(application: &LocalApplication) -> Vec<PathBuf> {
-    let folder = folder_of(&application.spec_path);
-    let mut files = vec![application.spec_path.clone()];
-    for command in &application.spec.commands {
-        match &command.implementation {
-            Implementation::Cli { pieces } => {
-                let words = shell::words(pieces);
-                let paths = words.iter().map(|word| word.strip_prefix("../").unwrap_or(word));
-                files.extend(named_files(paths, folder));
-                let programs = words.iter().filter(|word| !word.contains('/'));
-                files.extend(programs.filter_map(|program| which::which_global(program).ok()));
+impl LocalApplication {
+    /// The spec, the files that its patterns name, and the modules that it imports.
+    pub(super) fn implied_files(&self) -> Vec<PathBuf> {
+        let folder = folder_of(&self.spec_path);
+        let mut files = vec![self.spec_path.clone()];
+        for command in &self.spec.commands {
+            match &command.implementation {
+                Implementation::Cli { pieces } => {
+                    let words = shell::words(pieces);
+                    let paths = words.iter().map(|word| word.strip_prefix("../").unwrap_or(word));
+                    files.extend(named_files(paths, folder));
+                    let programs = words.iter().filter(|word| !word.contains('/'));
+                    files.extend(programs.filter_map(|program| which::which_global(program).ok()));
+                }
+                Implementation::Python { module, .. } => {
+                    let path = module.replace('.', "/");
+                    files.extend(named_files(
+                        [format!("{path}.py").as_str(), &format!("{path}/__init__.py")],
+                        folder,
+                    ));
+                }
+                Implementation::Interactive | Implementation::Hidden => {}
             }
-            Implementation::Python { module, .. } => {
-                let path = module.replace('.', "/");
-                files.extend(named_files(
-                    [format!("{path}.py").as_str(), &format!("{path}/__init__.py")],
-                    folder,
-                ));
-            }
-            Implementation::Interactive | Implementation::Hidden => {}
         }
+        let mut seen = foldhash::HashSet::default();
+        files.retain(|path| seen.insert(path.clone()));
+        files
     }
-    let mut seen = foldhash::HashSet::default();
-    files.retain(|path| seen.insert(path.clone()));
-    files
-}
-
-/// One call, in its own folder.
-struct Call<'a> {
-    job: &'a Job<'a>,
-    command: &'a Command,
-    folder: &'a Path,
-    /// As the container passes them: converted to their dtypes, with files as paths.
-    arguments: Map<String, Json>,
 }
 
 impl Backend for Local {
@@ -102,174 +121,155 @@ impl Backend for Local {
         Some(&self.application.spec)
     }
 
-    fn run(&self, job: &Job) -> Result<Completed, Trouble> {
-        let (command, bound) = self.application.spec.bind(job.action).map_err(Trouble::Error)?;
-        let work = tempfile::Builder::new().prefix("work-").tempdir_in(self.mirror()?)?;
-        job.stage(work.path())?;
-        let mut call = Call {
-            job,
-            command,
-            folder: work.path(),
-            arguments: arguments(command, bound, work.path()),
+    fn run(&self, job: &Job) -> Result<Produced, RunError> {
+        let (command, bound) = self.application.spec.bind(job.action)?;
+        let mut slot = self.take_slot(job)?;
+        job.stage(slot.workspace.work_folder())?;
+        let mut call = Call::new(command, bound, slot.workspace.work_folder());
+        let produced = match self.execute(&mut call, &mut slot, job) {
+            Ok(produced) => produced,
+            Err(BridgeError::Ended(produced)) => *produced,
+            Err(BridgeError::Run(error)) => return Err(error),
         };
-        let is_python = matches!(command.implementation, Implementation::Python { .. });
-        if !is_python && !call.converts() {
-            return self.execute(&mut call, None);
-        }
-        let start = || bridge::command(&self.application, &self.launcher, self.mirror()?);
-        self.workers
-            .with(job.revision, start, |worker| self.execute(&mut call, Some(Bridge(worker))))
+        self.put_back(slot, job)?;
+        Ok(produced)
     }
 
-    fn close(&self) -> Vec<String> {
-        self.workers.close();
-        if let Some(Ok(mirror)) = self.mirror.get() {
-            // Whatever cannot be removed is in the system's temporary folder.
-            let _ = std::fs::remove_dir_all(mirror.path());
+    fn release(&self) {
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        drop(idle);
+    }
+
+    fn close(&self) -> Remarks {
+        self.release();
+        let mut remarks = Remarks::default();
+        if self.lacks_tools.load(Relaxed) {
+            remarks.note(format!(
+                "{} got its CIF inputs as they are. The latest QCrBox would unify them first, and so does a \
+                 local run whose `python` has QCrBoxTools",
+                self.application.spec.slug
+            ));
         }
-        Vec::new()
+        remarks
     }
 }
 
 impl Local {
-    fn execute(&self, call: &mut Call, mut bridge: Option<Bridge>) -> Result<Completed, Trouble> {
-        bridge.as_mut().map_or(Ok(()), |bridge| bridge.load(call))?;
-        let deadline = call.job.start();
-        let stored = call.arguments.clone();
-        let mut warnings = bridge
-            .as_mut()
-            .map_or(Ok(Vec::new()), |bridge| bridge.convert_inputs(call, deadline))?;
-        let (mut completed, returned) = match (&call.command.implementation, &mut bridge) {
-            (Implementation::Cli { pieces }, _) => {
-                (shell::run(pieces, call, &self.launcher, deadline)?, None)
-            }
-            (Implementation::Python { module, function }, Some(bridge)) => {
-                bridge.call(module, function, call, deadline)?
-            }
-            _ => {
-                return Err(Trouble::Error(format!(
-                    "`{}` cannot run on this machine",
-                    call.command.name
-                )));
-            }
-        };
-        if let Some(path) = returned.as_ref().filter(|path| !path.is_file()) {
-            completed.fail(format!(
-                "it returned `{}`, which is not a file",
-                path.strip_prefix(call.folder).unwrap_or(path).display()
-            ));
+    fn take_slot(&self, job: &Job) -> Result<Slot, RunError> {
+        let idle = lock(&self.idle).pop();
+        match idle.filter(|slot| slot.revision == job.revision) {
+            Some(slot) => Ok(slot),
+            None => Ok(Slot {
+                bridge: None,
+                workspace: self.sources.workspace()?,
+                revision: job.revision,
+            }),
         }
-        if completed.succeeded() {
-            let main = returned.or_else(|| call.declared_main().filter(|path| path.is_file()));
-            let merged = match (&main, &mut bridge) {
-                (Some(main), Some(bridge)) => {
-                    bridge.merge_output(call, main, &stored, deadline, &mut warnings)?
-                }
-                _ => None,
-            };
-            call.collect(main, merged, &mut completed)?;
+    }
+
+    /// Keeps only what holds no trace of the case.
+    fn put_back(&self, mut slot: Slot, job: &Job) -> Result<(), RunError> {
+        if let Some(bridge) = &mut slot.bridge
+            && !bridge.is_untouched(job.stop)?
+        {
+            slot.bridge = None;
         }
-        completed.outcome.warnings = warnings;
-        Ok(completed)
-    }
-
-    fn mirror(&self) -> Result<&Path, Trouble> {
-        let make = || {
-            let mirror = tempfile::Builder::new().prefix("qcrbox-suite-").tempdir()?;
-            for entry in std::fs::read_dir(folder_of(&self.application.spec_path))? {
-                let entry = entry?;
-                platform::link(&entry.path(), &mirror.path().join(entry.file_name()))?;
-            }
-            Ok(mirror)
-        };
-        let made = self.mirror.get_or_init(|| {
-            make().map_err(|error: std::io::Error| format!("cannot make a work folder: {error}"))
-        });
-        made.as_ref().map(TempDir::path).map_err(|cause| Trouble::Unavailable(cause.clone()))
-    }
-}
-
-fn arguments(command: &Command, bound: Arguments, folder: &Path) -> Map<String, Json> {
-    let convert = |dtype, value| match (dtype, value) {
-        (_, Value::File { filename, .. }) => Json::from(folder.join(filename).to_string_lossy()),
-        (Dtype::Int, Value::Float(number)) => (number as i64).into(),
-        (Dtype::Int, Value::Str(text)) => text.parse::<i64>().ok().into(),
-        (Dtype::Float, Value::Int(number)) => (number as f64).into(),
-        (Dtype::Float, Value::Str(text)) => text.parse::<f64>().ok().into(),
-        (Dtype::Str | Dtype::OutputName, value) => shell::as_python_prints(&value.to_json()).into(),
-        (_, value) => value.to_json(),
-    };
-    let given = command
-        .parameters
-        .iter()
-        .zip(bound)
-        .map(|(parameter, (name, value))| (name, convert(parameter.dtype, value)));
-    given
-        .chain(
-            command
-                .outputs
-                .iter()
-                .map(|output| (output.name.clone(), output.filename.as_str().into())),
-        )
-        .collect()
-}
-
-impl Call<'_> {
-    /// Whether the spec lists CIF entries that QCrBoxTools has to act on.
-    fn converts(&self) -> bool {
-        let inputs =
-            || self.command.parameters.iter().filter(|parameter| parameter.dtype == Dtype::Cif);
-        inputs().any(|input| input.converted) || self.merge_keys().is_some()
-    }
-
-    /// The first CIF input, and the parameter or output whose entry lists govern the merge into it.
-    fn merge_keys(&self) -> Option<(&str, &str)> {
-        let Command { parameters, outputs, .. } = self.command;
-        let input = parameters.iter().find(|parameter| parameter.dtype == Dtype::Cif)?;
-        let name = self.command.main_output_name().unwrap_or(&input.name);
-        let is_listed = outputs.iter().any(|output| output.name == name && output.converted)
-            || parameters.iter().any(|parameter| parameter.name == name && parameter.converted);
-        is_listed.then_some((&input.name, name))
-    }
-
-    fn declared_main(&self) -> Option<PathBuf> {
-        Some(self.folder.join(self.arguments.get(self.command.main_output_name()?)?.as_str()?))
-            .filter(|path| {
-                path.strip_prefix(self.folder)
-                    .is_ok_and(|inside| inside.iter().all(|part| part != ".."))
-            })
-    }
-
-    fn collect(
-        &self,
-        main: Option<PathBuf>,
-        merged: Option<PathBuf>,
-        completed: &mut Completed,
-    ) -> Result<(), Trouble> {
-        let read = |path: &Path| {
-            plan::disk::read(path).map_err(|error| {
-                Trouble::Error(format!("cannot read the output {}: {error}", path.display()))
-            })
-        };
-        if let Some(main) = main {
-            let filename = main.file_name().unwrap_or_default().to_string_lossy();
-            completed.add_output(
-                self.command.main_output_name().unwrap_or(&filename),
-                &filename,
-                true,
-                read(merged.as_ref().unwrap_or(&main))?,
-            );
-        }
-        for artifact in self.command.outputs.iter().filter(|output| !output.main) {
-            let path = self.folder.join(&artifact.filename);
-            if path.is_file() {
-                completed.add_output(&artifact.name, &artifact.filename, false, read(&path)?);
-            } else if artifact.required {
-                completed
-                    .fail(format!("it did not write its required output `{}`", artifact.filename));
-                break;
-            }
+        if slot.workspace.reset() {
+            lock(&self.idle).push(slot);
         }
         Ok(())
+    }
+
+    fn execute(
+        &self,
+        call: &mut Call,
+        slot: &mut Slot,
+        job: &Job,
+    ) -> Result<Produced, BridgeError> {
+        let unifies = self.prepare_bridge(call, slot, job)?;
+        let deadline = job.start();
+        let uploaded = call.arguments.clone();
+        let mut warnings = Vec::new();
+        if let Some(bridge) = &mut slot.bridge {
+            if unifies {
+                conversions::unify_inputs(bridge, call, deadline)?;
+            }
+            warnings = conversions::convert_inputs(bridge, call, deadline)?;
+        }
+        let (mut produced, returned) = self.run_command(call, slot, deadline)?;
+        if let Some(main) = call.main_output(returned, &mut produced) {
+            let merged = match &mut slot.bridge {
+                Some(bridge) => conversions::merge_output(
+                    bridge,
+                    call,
+                    &main,
+                    &uploaded,
+                    deadline,
+                    &mut warnings,
+                )?,
+                None => None,
+            };
+            call.collect_main(&main, merged.as_deref(), &mut produced)?;
+        }
+        call.collect_artifacts(&mut produced)?;
+        produced.outcome.warnings = warnings;
+        Ok(produced)
+    }
+
+    /// Starts Python and has it import what the call needs, if it needs any. Returns whether the
+    /// inputs are to be unified.
+    fn prepare_bridge(&self, call: &Call, slot: &mut Slot, job: &Job) -> Result<bool, BridgeError> {
+        let wants_unified =
+            self.application.spec.is_latest_generation() && call.cif_uploads().next().is_some();
+        let tools = match (call.converts(), wants_unified) {
+            (true, _) => Tools::Required,
+            (false, true) if !self.lacks_tools.load(Relaxed) => Tools::IfInstalled,
+            (false, _) => Tools::Unneeded,
+        };
+        let is_essential = call.converts() || call.needs_python();
+        let has_python = || self.application.python.find_program().is_ok();
+        let mut has_tools = false;
+        if is_essential || tools == Tools::IfInstalled && has_python() {
+            slot.bridge.take_if(|bridge| !bridge.is_usable());
+            let bridge = match &mut slot.bridge {
+                Some(bridge) => bridge,
+                None => slot.bridge.insert(Bridge::start(
+                    &self.application,
+                    &self.launcher,
+                    &slot.workspace,
+                )?),
+            };
+            has_tools =
+                bridge.load(call.command, Needs { tools, unifies: wants_unified }, job.stop)?;
+        }
+        if wants_unified && !has_tools {
+            self.lacks_tools.store(true, Relaxed);
+            slot.bridge.take_if(|_| !is_essential);
+        }
+        Ok(wants_unified && has_tools)
+    }
+
+    /// Also gives the path that a Python function returned.
+    fn run_command(
+        &self,
+        call: &Call,
+        slot: &mut Slot,
+        deadline: Deadline,
+    ) -> Result<(Produced, Option<PathBuf>), BridgeError> {
+        match (&call.command.implementation, &mut slot.bridge) {
+            (Implementation::Cli { pieces }, bridge) => {
+                let texts = shell::texts(pieces, call, bridge.as_mut(), deadline)?;
+                let line = shell::Line::new(pieces, texts);
+                Ok((line.run(call, &self.launcher, &slot.workspace, deadline)?, None))
+            }
+            (Implementation::Python { module, function }, Some(bridge)) => {
+                bridge.call(module, function, call, deadline)
+            }
+            (Implementation::Python { .. }, None)
+            | (Implementation::Interactive | Implementation::Hidden, _) => Ok((
+                Produced::new(Ending::NeverStarted("it cannot run on this machine".into())),
+                None,
+            )),
+        }
     }
 }

@@ -1,88 +1,102 @@
 //! A `cli_command`. Values travel as shell variables, so the shell never parses them.
 
-use super::Call;
-use crate::outcome::{Completed, Trouble};
-use crate::process::{self, Launcher, platform};
-use crate::settings::CommandLine;
-use crate::stop::Deadline;
-use plan::spec::pattern::{Piece, Quoting};
-use serde_json::Value as Json;
+use super::bridge::{Bridge, BridgeError};
+use super::call::{Call, as_python_prints};
+use super::workspace::Workspace;
+use crate::outcome::Produced;
+use crate::process::{self, CommandLine, Deadline, Launcher, ProcessError, SHELL};
+use plan::spec::pattern::{self, Piece, Placeholder, Quoting};
 
-pub fn run(
+/// The text of each placeholder in turn. Python itself applies any format spec.
+pub fn texts(
     pieces: &[Piece],
     call: &Call,
-    launcher: &Launcher,
+    mut bridge: Option<&mut Bridge>,
     deadline: Deadline,
-) -> Result<Completed, Trouble> {
-    let (mut assignments, mut line, mut values) = (String::new(), String::new(), Vec::new());
-    for piece in pieces.iter().cloned() {
-        match piece {
-            Piece::Text(text) => line += &text,
-            Piece::Placeholder(placeholder) => {
-                let (name, quoting) = (placeholder.field, placeholder.quoting);
-                let value = call.arguments.get(&name).ok_or_else(|| {
-                    Trouble::Error(format!("the `call_pattern` uses the unknown name `{name}`"))
-                })?;
-                let text = as_python_prints(value);
-                // A plain word is pasted in as on the server, so that it also works in `$(( ))`.
-                if !text.is_empty()
-                    && text
-                        .bytes()
-                        .all(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(&byte))
-                {
-                    line += &text;
-                    continue;
-                }
-                values.push(text);
-                let number = values.len();
-                assignments += &format!("qcrbox_{number}=${{{number}}}; ");
-                line += &match quoting {
-                    Quoting::None => format!("\"${{qcrbox_{number}}}\""),
-                    Quoting::Double => format!("${{qcrbox_{number}}}"),
-                    Quoting::Single => format!("'\"${{qcrbox_{number}}}\"'"),
-                };
+) -> Result<Vec<String>, BridgeError> {
+    let text =
+        |placeholder: &Placeholder| match (&mut bridge, call.arguments.get(placeholder.name())) {
+            // The shell would take Python's quotes off again.
+            (Some(bridge), _) if placeholder.is_formatted() && !placeholder.quotes_itself() => {
+                let formatted = bridge.format(&placeholder.field, call, deadline)?;
+                // Outside quotes, the shell would drop its padding.
+                Ok(if placeholder.quoting == Quoting::None {
+                    formatted.trim_matches(' ').into()
+                } else {
+                    formatted
+                })
             }
-        }
-    }
-    let shell = CommandLine { words: vec![platform::SHELL.into()], folder: call.folder.into() };
-    let arguments = ["-c".into(), format!("{assignments}set --; {line}"), "sh".into()];
-    let finished = process::run(launcher.command(&shell, &arguments)?.args(values), deadline)?;
-    Ok(Completed::ended(finished.failure()?).with_streams(finished.streams))
+            (_, value) => Ok(value.map(as_python_prints).unwrap_or_default()),
+        };
+    pattern::placeholders(pieces).map(text).collect()
 }
 
-/// Python's `str()` of an argument.
-pub fn as_python_prints(value: &Json) -> String {
-    match value {
-        Json::String(text) => text.clone(),
-        Json::Bool(flag) => if *flag { "True" } else { "False" }.into(),
-        Json::Number(number) if number.is_f64() => {
-            // Rust switches to an exponent at the same sizes, but writes `1e-7` for `1e-07`.
-            let text = format!("{:?}", number.as_f64().unwrap_or_default());
-            match text
-                .split_once('e')
-                .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+pub struct Line {
+    script: String,
+    /// The script's positional parameters.
+    values: Vec<String>,
+}
+
+impl Line {
+    pub fn new(pieces: &[Piece], texts: Vec<String>) -> Line {
+        let (mut assignments, mut line, mut values) = (String::new(), String::new(), Vec::new());
+        let mut texts = texts.into_iter();
+        for piece in pieces {
+            let (text, quoting) = match piece {
+                Piece::Placeholder(placeholder) => {
+                    (texts.next().unwrap_or_default(), placeholder.quoting)
+                }
+                Piece::Text(text) => {
+                    line += text;
+                    continue;
+                }
+            };
+            // A plain word is pasted in as on the server, so that it also works in `$(( ))`.
+            if !text.is_empty()
+                && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(&byte))
             {
-                Some((digits, power)) => format!("{digits}e{power:+03}"),
-                None => text,
+                line += &text;
+                continue;
             }
+            values.push(text);
+            let number = values.len();
+            assignments += &format!("qcrbox_{number}=${{{number}}}; ");
+            line += &match quoting {
+                Quoting::None => format!("\"${{qcrbox_{number}}}\""),
+                Quoting::Double => format!("${{qcrbox_{number}}}"),
+                Quoting::Single => format!("'\"${{qcrbox_{number}}}\"'"),
+            };
         }
-        other => other.to_string(),
+        Line { script: format!("{assignments}set --; {line}"), values }
+    }
+
+    pub fn run(
+        self,
+        call: &Call,
+        launcher: &Launcher,
+        workspace: &Workspace,
+        deadline: Deadline,
+    ) -> Result<Produced, ProcessError> {
+        let words =
+            [SHELL.into(), "-c".into(), self.script, "sh".into()].into_iter().chain(self.values);
+        let mut program = launcher
+            .program(&CommandLine { words: words.collect(), folder: call.folder.clone() })?;
+        let _mount = workspace.mount_for(&mut program)?;
+        process::run(program, deadline, &call.declared_outputs())
     }
 }
 
 /// Whatever in a pattern could name a file or a program, apart from the files that it writes to.
 pub fn words(pieces: &[Piece]) -> Vec<String> {
-    let pattern: String = pieces
-        .iter()
-        .map(|piece| match piece {
-            Piece::Text(text) => text,
-            Piece::Placeholder(_) => "{}",
-        })
-        .collect();
+    let text = |piece| match piece {
+        &Piece::Text(ref text) => text.as_str(),
+        &Piece::Placeholder(_) => "{}",
+    };
+    let line: String = pieces.iter().map(text).collect();
     let redirection =
         plan::text::regex(r#">\s*("[^"]*"|'[^']*'|[^\s;&|<>()]+)"#).expect("it is valid");
-    let read = String::from_utf8_lossy(&redirection.replace_all(pattern.as_bytes(), &b" "[..]))
-        .into_owned();
+    let read =
+        String::from_utf8_lossy(&redirection.replace_all(line.as_bytes(), &b" "[..])).into_owned();
     let bare = read.split(|c: char| c.is_whitespace() || ";&|<>()'\"`".contains(c));
     bare.chain(read.split(['\'', '"'])).filter(|word| !word.is_empty()).map(String::from).collect()
 }

@@ -1,13 +1,44 @@
 //! Single requests to a registry, and what it means when one fails.
 
-use crate::settings::Server;
-use reqwest::blocking::{RequestBuilder, Response};
+use crate::outcome::{Blob, IoContext, IoError};
+use plan::Digest;
+use plan::limits::{FILE_BYTES, STORED_BYTES};
+use reqwest::blocking::{ClientBuilder, RequestBuilder, Response};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Method, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::io::Read;
-use std::time::Duration;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+const USER_HEADER: &str = "x-qcrbox-user";
+const JSON: &str = "application/json";
+
+#[derive(Clone, Default)]
+pub struct Server {
+    pub urls: Vec<String>,
+    /// Their values are secrets.
+    pub headers: Vec<(String, String)>,
+    pub ca_file: Option<PathBuf>,
+}
+
+/// None repeats the URL or a header, which may hold a secret.
+#[derive(Debug, thiserror::Error)]
+pub enum ServerSettingsError {
+    #[error("the QCrBox URL must look like http://127.0.0.1:11000")]
+    Url,
+    #[error(
+        "a header for QCrBox has a name or a value that HTTP does not allow, such as one with a line break"
+    )]
+    Header,
+    #[error(transparent)]
+    CaUnreadable(#[from] IoError),
+    #[error("the CA file {} holds no PEM certificate", .0.display())]
+    CaEmpty(PathBuf),
+    #[error("cannot set up HTTP: {0}")]
+    Client(String),
+}
 
 pub struct Client {
     http: reqwest::blocking::Client,
@@ -16,6 +47,9 @@ pub struct Client {
     pub base: String,
     /// The address to show.
     pub label: String,
+    /// The user that our requests say they come from.
+    pub user: Option<String>,
+    headers: Vec<(String, String)>,
     secrets: Vec<String>,
 }
 
@@ -39,6 +73,10 @@ impl Failure {
         !matches!(self, Failure::Refused { status: ..=407 | 409..=428 | 430..=499, .. })
     }
 
+    pub fn may_have_taken_effect(&self) -> bool {
+        self.is_transient() && !matches!(self, Failure::Unreached(_))
+    }
+
     pub fn is_not_found(&self) -> bool {
         matches!(self, Failure::Refused { status: 404, .. })
     }
@@ -50,26 +88,14 @@ struct Success<T> {
 }
 
 impl Client {
-    pub fn new(address: &str, server: &Server) -> Result<Self, String> {
+    pub fn new(address: &str, server: &Server) -> Result<Self, ServerSettingsError> {
         let address = address.trim().trim_end_matches('/');
         let address = address.strip_suffix("/api").unwrap_or(address);
-        let url = Url::parse(address)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
-        // The text is not repeated, since it may hold a password.
-        let url = url.ok_or("the QCrBox URL must look like http://127.0.0.1:11000")?;
-        let mut headers = HeaderMap::new();
-        for (name, value) in &server.headers {
-            let (Ok(key), Ok(mut value)) =
-                (HeaderName::try_from(name), HeaderValue::try_from(value))
-            else {
-                return Err("a header for QCrBox has a name or a value that HTTP does not allow, such as one with a line break".into());
-            };
-            value.set_sensitive(true);
-            headers.insert(key, value);
-        }
+        let is_web = |url: &Url| matches!(url.scheme(), "http" | "https") && url.has_host();
+        let url = Url::parse(address).ok().filter(is_web).ok_or(ServerSettingsError::Url)?;
+        crate::backend::use_tls();
         let mut builder = reqwest::blocking::Client::builder()
-            .default_headers(headers)
+            .default_headers(header_map(&server.headers)?)
             // A redirect leads to a login page, and would carry our headers there.
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
@@ -79,48 +105,39 @@ impl Client {
         if matches!(url.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")) {
             builder = builder.no_proxy();
         }
-        builder =
-            match &server.ca_file {
-                // Loading the system's certificates takes longer than a cached run.
-                _ if url.scheme() == "http" => builder.tls_certs_only([]),
-                None => builder,
-                Some(path) => {
-                    let bundle = plan::disk::read(path).map_err(|error| {
-                        format!("cannot read the CA file {}: {error}", path.display())
-                    })?;
-                    let certificates = Certificate::from_pem_bundle(&bundle)
-                        .ok()
-                        .filter(|certificates| !certificates.is_empty());
-                    builder.tls_certs_only(certificates.ok_or(format!(
-                        "the CA file {} holds no PEM certificate",
-                        path.display()
-                    ))?)
-                }
-            };
-        // A header such as `Bearer abc` or `session=abc` is also given away by its last part.
-        let values = server
-            .headers
-            .iter()
-            .filter(|(name, _)| !name.eq_ignore_ascii_case("x-qcrbox-user"))
-            .map(|(_, value)| value.as_str());
-        let parts = values.flat_map(|value| {
-            [value].into_iter().chain(
-                value
-                    .split(';')
-                    .filter_map(|part| part.trim_end_matches('=').rsplit([' ', '=']).next()),
-            )
-        });
-        let secrets = parts
-            .chain(url.password())
-            .filter(|secret| secret.len() >= 4)
-            .map(String::from)
-            .collect();
-        let label =
-            format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'));
-        let http = builder
-            .build()
-            .map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))?;
-        Ok(Client { http, url, base: address.into(), label, secrets })
+        builder = match &server.ca_file {
+            // Loading the system's certificates takes longer than a cached run.
+            _ if url.scheme() == "http" => builder.tls_certs_only([]),
+            Some(path) => trusting(builder, path)?,
+            None => builder,
+        };
+        let user = server.headers.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(USER_HEADER));
+        Ok(Client {
+            http: builder
+                .build()
+                .map_err(|error| ServerSettingsError::Client(root_cause(&error)))?,
+            base: address.into(),
+            label: format!(
+                "{}{}",
+                url.origin().ascii_serialization(),
+                url.path().trim_end_matches('/')
+            ),
+            user: user.map(|(_, user)| user.clone()),
+            headers: server.headers.clone(),
+            secrets: secrets(&server.headers, &url),
+            url,
+        })
+    }
+
+    /// Whether the server, or a proxy in front of it, could take us for a user.
+    pub fn has_credentials(&self) -> bool {
+        !self.headers.is_empty() || self.url.password().is_some()
+    }
+
+    pub fn credentials_digest(&self) -> Digest {
+        Digest::of_parts(
+            self.headers.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]),
+        )
     }
 
     /// Each part of the path is escaped, since ids come from the server.
@@ -134,35 +151,61 @@ impl Client {
         self.payload(self.request(Method::GET, path, timeout))
     }
 
-    /// The `payload` of a successful reply.
-    pub fn payload<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
-        let body = self.body(request, "application/json")?;
-        let parsed: Result<Success<T>, _> = serde_json::from_slice(&body);
-        parsed
-            .map(|reply| reply.payload)
-            .map_err(|_| Failure::Lost("a reply that is cut short, or not from QCrBox".into()))
+    pub fn delete(&self, path: &[&str], timeout: Duration) -> Result<(), Failure> {
+        self.send(self.request(Method::DELETE, path, timeout), JSON).map(drop)
     }
 
-    /// The body of a successful reply, which must be of this type and not, say, a login page.
-    pub fn body(&self, request: RequestBuilder, content_type: &str) -> Result<Vec<u8>, Failure> {
-        let response = request.send().map_err(|error| self.transport(&error))?;
-        let status = response.status();
-        let is_expected = response
-            .headers()
-            .get(CONTENT_TYPE)
-            .is_some_and(|given| given.as_bytes().starts_with(content_type.as_bytes()));
-        let body = self.read(response)?;
-        if status.is_success() && (is_expected || status == 204) {
-            return Ok(body);
+    /// The `payload` of a successful reply.
+    pub fn payload<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
+        let parsed: Result<Success<T>, _> =
+            serde_json::from_slice(&read(self.send(request, JSON)?)?);
+        let unreadable = |_| Failure::Lost("a reply that is cut short, or not from QCrBox".into());
+        parsed.map(|reply| reply.payload).map_err(unreadable)
+    }
+
+    pub fn file(&self, request: RequestBuilder) -> Result<Blob, Failure> {
+        let response = self.send(request, "application/octet-stream")?;
+        let is_too_large = response.content_length().is_some_and(|length| length > FILE_BYTES);
+        let received = if is_too_large {
+            Err(plan::disk::too_large(FILE_BYTES))
+        } else {
+            Blob::receive(response)
+        };
+        received.map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge | io::ErrorKind::StorageFull => {
+                Failure::Refused { status: 200, message: error.to_string() }
+            }
+            _ => cut_short(),
+        })
+    }
+
+    /// A successful reply, which must be of this type and not, say, a login page.
+    fn send(&self, request: RequestBuilder, content_type: &str) -> Result<Response, Failure> {
+        let request = request.build().map_err(|error| self.transport(&error))?;
+        let (method, path, sent) =
+            (request.method().clone(), request.url().path().to_owned(), Instant::now());
+        let reply = self.http.execute(request).map_err(|error| self.transport(&error));
+        let status = reply.as_ref().map(Response::status);
+        tracing::debug!(server = %self.label, %method, path, ?status, took = ?sent.elapsed(), "request");
+        let response = reply?;
+        let given_type = response.headers().get(CONTENT_TYPE);
+        let is_expected =
+            given_type.is_some_and(|given| given.as_bytes().starts_with(content_type.as_bytes()));
+        match response.status().as_u16() {
+            204 => Ok(response),
+            200..300 if is_expected => Ok(response),
+            status => Err(self.refusal(status, &read(response)?)),
         }
-        let error = serde_json::from_slice::<serde_json::Value>(&body).unwrap_or_default();
-        let status = status.as_u16();
-        Err(match error["error"]["message"].as_str() {
+    }
+
+    fn refusal(&self, status: u16, body: &[u8]) -> Failure {
+        let envelope = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default();
+        let error = &envelope["error"];
+        match error["message"].as_str() {
             Some(message) => {
                 // The reason for a 400 is only in the traceback.
-                let reason = error["error"]["details"].as_str().and_then(|details| {
-                    details.lines().find_map(|line| line.split_once("ClientException: 400: "))
-                });
+                let mut traceback = error["details"].as_str().unwrap_or_default().lines();
+                let reason = traceback.find_map(|line| line.split_once("ClientException: 400: "));
                 Failure::Refused {
                     status,
                     message: self.redact(reason.map_or(message, |(_, reason)| reason)),
@@ -172,25 +215,7 @@ impl Client {
                 "HTTP {status} with a page that is not from QCrBox, probably a login; check the URL, or set QCRBOX_COOKIE or `qcrbox_headers`"
             )),
             None => Failure::Refused { status, message: "a reply that is not from QCrBox".into() },
-        })
-    }
-
-    fn read(&self, response: Response) -> Result<Vec<u8>, Failure> {
-        let limit = plan::limits::FILE_BYTES;
-        let mut body = Vec::new();
-        if response.content_length().is_none_or(|length| length <= limit) {
-            response
-                .take(limit + 1)
-                .read_to_end(&mut body)
-                .map_err(|_| Failure::Lost("a reply that was cut short".into()))?;
-            if body.len() as u64 <= limit {
-                return Ok(body);
-            }
         }
-        Err(Failure::Refused {
-            status: 200,
-            message: "a file larger than the limit of 1 GiB".into(),
-        })
     }
 
     fn transport(&self, error: &reqwest::Error) -> Failure {
@@ -221,6 +246,51 @@ impl Client {
             None => text,
         }
     }
+}
+
+fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, ServerSettingsError> {
+    let mut map = HeaderMap::new();
+    for (name, value) in headers {
+        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+        else {
+            return Err(ServerSettingsError::Header);
+        };
+        value.set_sensitive(true);
+        map.insert(name, value);
+    }
+    Ok(map)
+}
+
+fn trusting(builder: ClientBuilder, ca_file: &Path) -> Result<ClientBuilder, ServerSettingsError> {
+    let bundle = plan::disk::read(ca_file).cannot("read the CA file", ca_file.display())?;
+    match Certificate::from_pem_bundle(&bundle) {
+        Ok(certificates) if !certificates.is_empty() => Ok(builder.tls_certs_only(certificates)),
+        Ok(_) | Err(_) => Err(ServerSettingsError::CaEmpty(ca_file.into())),
+    }
+}
+
+fn secrets(headers: &[(String, String)], url: &Url) -> Vec<String> {
+    let mut secrets = Vec::from_iter(url.password());
+    for (_, value) in headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(USER_HEADER)) {
+        secrets.push(value);
+        // A header such as `Bearer abc` or `session=abc` is also given away by its last part.
+        secrets.extend(
+            value
+                .split(';')
+                .filter_map(|part| part.trim_end_matches('=').rsplit([' ', '=']).next()),
+        );
+    }
+    secrets.into_iter().filter(|secret| secret.len() >= 4).map(String::from).collect()
+}
+
+fn read(response: Response) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    response.take(STORED_BYTES).read_to_end(&mut body).map_err(|_| cut_short())?;
+    Ok(body)
+}
+
+fn cut_short() -> Failure {
+    Failure::Lost("a reply that was cut short".into())
 }
 
 /// The outer errors repeat the URL.

@@ -3,54 +3,78 @@
 mod outputs;
 mod simulator;
 
-use super::{Candidate, named_files};
-use crate::Error;
-use crate::outcome::{Completed, Trouble};
-use crate::process::Launcher;
-use crate::settings::{CommandLine, Sbml, Simulator};
-use plan::{Action, Recipe, Simulation};
+use super::target::named_files;
+use super::{Fingerprint, RunError, Target};
+use crate::outcome::{Blob, IoContext, IoError, Produced};
+use crate::process::{CommandLine, Launcher};
+use plan::{Action, Digest, Recipe, Simulation};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(super) fn site(settings: &Sbml, launcher: Launcher) -> Result<Candidate, Error> {
-    let sampling = Sampling { repeats: settings.repeats, seed: settings.seed };
-    let (line, is_worker) = match &settings.simulator {
-        Some(Simulator::Wrapper(line)) => (line, false),
-        Some(Simulator::Worker(line)) => (line, true),
-        Some(Simulator::Outputs(folder)) => {
-            let found = outputs::Existing::list(folder, sampling);
-            let found = found.map_err(|error| {
-                Error::Setup(format!("--outputs {}: {error}", folder.display()))
-            })?;
-            return Ok(Candidate::built_in(Arc::new(found)));
-        }
-        None => {
-            let advice = "SBML cases need a simulator: pass --wrapper, --worker or --outputs, or set one under `sbml` in qcrbox-suite.yaml";
-            return Err(Error::Setup(advice.into()));
-        }
-    };
-    let backend = simulator::Program {
-        line: line.clone(),
-        workers: is_worker.then(Default::default),
-        launcher,
-        sampling,
-    };
-    let constant = (&line.words, is_worker);
-    Ok(Candidate::fingerprinted(
-        Arc::new(backend),
-        &constant,
-        settings.fingerprint.as_ref(),
-        implied_files(line),
-        "sbml:",
-    ))
+#[derive(Clone)]
+pub struct Sbml {
+    pub simulator: Option<Simulator>,
+    pub fingerprint: Option<Fingerprint>,
+    /// The number of runs behind a stochastic result.
+    pub repeats: u64,
+    pub seed: u64,
 }
 
-/// The program, and the files among its arguments.
-pub fn implied_files(line: &CommandLine) -> Vec<PathBuf> {
-    line.program()
-        .into_iter()
-        .chain(named_files(line.words[1..].iter().map(String::as_str), &line.folder))
-        .collect()
+#[derive(Clone)]
+pub enum Simulator {
+    Wrapper(CommandLine),
+    Worker(CommandLine),
+    Outputs(PathBuf),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SimulatorError {
+    #[error(
+        "SBML cases need a simulator: pass --wrapper, --worker or --outputs, or set one under `sbml` in qcrbox-suite.yaml"
+    )]
+    Missing,
+    #[error(transparent)]
+    Outputs(#[from] IoError),
+}
+
+impl Simulator {
+    /// The program and the files among its arguments, or the folder of outputs.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Simulator::Wrapper(line) | Simulator::Worker(line) => {
+                let arguments =
+                    named_files(line.arguments().iter().map(String::as_str), &line.folder);
+                line.find_program().into_iter().chain(arguments).collect()
+            }
+            Simulator::Outputs(folder) => vec![folder.clone()],
+        }
+    }
+}
+
+pub(super) fn target(settings: &Sbml, launcher: &Launcher) -> Result<Target, SimulatorError> {
+    let sampling = Sampling { repeats: settings.repeats, seed: settings.seed };
+    let chosen = settings.simulator.as_ref().ok_or(SimulatorError::Missing)?;
+    let (line, kind, workers) = match chosen {
+        Simulator::Wrapper(line) => (line, "wrapper", None),
+        Simulator::Worker(line) => (line, "worker", Some(Default::default())),
+        Simulator::Outputs(folder) => {
+            let found = outputs::Existing::list(folder, sampling)
+                .cannot("list --outputs", folder.display())?;
+            return Ok(Target::built_in(Arc::new(found), "outputs"));
+        }
+    };
+    let backend =
+        simulator::Simulator { line: line.clone(), workers, launcher: launcher.clone(), sampling };
+    let interface = Digest::of_parts(
+        [kind.as_bytes()].into_iter().chain(line.words.iter().map(String::as_bytes)),
+    );
+    Ok(Target::local(
+        Arc::new(backend),
+        interface,
+        settings.fingerprint.as_ref(),
+        chosen.files(),
+        "sbml:",
+    ))
 }
 
 /// How a stochastic case is sampled.
@@ -63,16 +87,20 @@ struct Sampling {
 impl Sampling {
     fn extend_recipe(&self, action: &Action, recipe: &mut Recipe) {
         if Simulation::of(action).is_some_and(|simulation| simulation.stochastic) {
-            recipe.add("repeats", self.repeats).add("seed", self.seed);
+            recipe.add_setting("repeats", self.repeats);
+            recipe.add_setting("seed", self.seed);
         }
     }
 }
 
-fn simulation(action: &Action) -> Result<Simulation<'_>, Trouble> {
-    Simulation::of(action)
-        .ok_or_else(|| Trouble::Error("the plan's action is not an SBML case".into()))
+#[derive(Debug, thiserror::Error)]
+#[error("the plan's action is not an SBML case")]
+struct NotASimulation;
+
+fn simulation(action: &Action) -> Result<Simulation<'_>, RunError> {
+    Simulation::of(action).ok_or(RunError::other(NotASimulation))
 }
 
-fn add_result(completed: &mut Completed, case: &str, bytes: Vec<u8>) {
-    completed.add_output("results", &format!("{case}.csv"), true, bytes);
+fn add_result(produced: &mut Produced, case: &str, blob: Blob) {
+    produced.add_output(Simulation::RESULTS, &format!("{case}.csv"), true, blob);
 }

@@ -1,8 +1,8 @@
 //! Result files that exist already, named as users name them.
 
 use super::{Sampling, add_result, simulation};
-use crate::backend::{Backend, Job};
-use crate::outcome::{Completed, Trouble};
+use crate::backend::{Backend, Job, RunError};
+use crate::outcome::{Blob, Ending, IoContext, IoError, Produced};
 use foldhash::{HashMap, HashSet};
 use plan::spec::Spec;
 use plan::{Action, Digest, Recipe, Simulation};
@@ -42,24 +42,32 @@ impl Listing {
         Ok(Listing { folder: folder.into(), by_case })
     }
 
-    pub fn read(&self, case: &str) -> Result<Vec<u8>, String> {
+    pub fn open(&self, case: &str) -> Result<Blob, OutputError> {
         let exact = format!("{case}.csv");
         let name = match self.by_case.get(case).map_or(&[][..], Vec::as_slice) {
-            [] => return Err(format!("there is no output file {exact}")),
+            [] => return Err(OutputError::Missing(exact)),
             [only] => only,
             several if several.contains(&exact) => &exact,
             several => {
                 let mut names = several.to_vec();
                 names.sort();
-                return Err(format!(
-                    "several files could be its output: {}; keep one",
-                    names.join(", ")
-                ));
+                return Err(OutputError::Several(names));
             }
         };
-        plan::disk::read(&self.folder.join(name))
-            .map_err(|error| format!("cannot read {name}: {error}"))
+        Ok(Blob::open(&self.folder.join(name)).cannot("read", name)?)
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum OutputError {
+    #[error("there is no output file {0}")]
+    Missing(String),
+    #[error("several files could be its output: {}; keep one", .0.join(", "))]
+    Several(Vec<String>),
+    #[error(transparent)]
+    Unreadable(#[from] IoError),
+    #[error("its output file changed during the run")]
+    Changed,
 }
 
 pub(super) struct Existing {
@@ -85,34 +93,33 @@ impl Backend for Existing {
         None
     }
 
-    fn run(&self, job: &Job) -> Result<Completed, Trouble> {
+    fn run(&self, job: &Job) -> Result<Produced, RunError> {
         let case = simulation(job.action)?.case;
-        let bytes = self.listing.read(case).map_err(Trouble::Error)?;
+        let blob = self.listing.open(case).map_err(RunError::other)?;
         job.start();
-        let mut completed = Completed::ended(None);
-        add_result(&mut completed, case, bytes);
-        let read = Some(completed.outcome.outputs[0].digest);
+        let read = Some(blob.content().digest);
         if *self.digests[case].get_or_init(|| read) != read {
-            return Err(Trouble::Error("its output file changed during the run".into()));
+            return Err(RunError::other(OutputError::Changed));
         }
-        Ok(completed)
+        let mut produced = Produced::new(Ending::Succeeded);
+        add_result(&mut produced, case, blob);
+        Ok(produced)
     }
 
     fn extend_recipe(&self, action: &Action, recipe: &mut Recipe) {
         self.sampling.extend_recipe(action, recipe);
-        let Some((case, cell)) = Simulation::of(action)
-            .and_then(|simulation| self.digests.get_key_value(simulation.case))
-        else {
-            return;
-        };
-        if let Some(digest) =
-            cell.get_or_init(|| self.listing.read(case).ok().map(|bytes| Digest::of(&bytes)))
-        {
-            recipe.add("input from --outputs", digest);
+        let Some(Simulation { case, .. }) = Simulation::of(action) else { return };
+        let read = || self.listing.open(case).ok().map(|blob| blob.content().digest);
+        if let Some(digest) = self.digests.get(case).and_then(|known| *known.get_or_init(read)) {
+            recipe.add_input("--outputs", digest);
         }
     }
 
-    fn caches_outputs(&self) -> bool {
-        false
+    fn extends_recipes(&self) -> bool {
+        true
+    }
+
+    fn is_pure(&self) -> bool {
+        true
     }
 }

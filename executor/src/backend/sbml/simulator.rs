@@ -2,17 +2,23 @@
 
 use super::outputs::Listing;
 use super::{Sampling, add_result, simulation};
-use crate::backend::{Backend, Job};
-use crate::outcome::{Completed, Trouble, with_tail};
-use crate::process::worker::Workers;
-use crate::process::{self, Launcher};
-use crate::settings::CommandLine;
+use crate::backend::{Backend, Job, RunError};
+use crate::outcome::{Ending, IoContext, Produced, Remarks};
+use crate::process::temp::{self, Folder};
+use crate::process::worker::{Answer, Limits, Worker};
+use crate::process::{self, CommandLine, Launcher, ProcessError};
+use plan::limits::FILE_BYTES;
 use plan::spec::Spec;
-use plan::{Action, Recipe, Simulation};
+use plan::sync::lock;
+use plan::{Action, Digest, Recipe, Simulation};
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-pub(super) struct Program {
+/// Idle workers, each with the revision of the fingerprint that it was started under.
+type Workers = Mutex<Vec<(Worker, Option<Digest>)>>;
+
+pub(super) struct Simulator {
     pub line: CommandLine,
     /// `None` for a wrapper.
     pub workers: Option<Workers>,
@@ -20,115 +26,174 @@ pub(super) struct Program {
     pub sampling: Sampling,
 }
 
-impl Backend for Program {
+/// Where one case is simulated.
+struct Folders {
+    cases: Folder,
+    case: PathBuf,
+    output: PathBuf,
+    result: PathBuf,
+}
+
+impl Backend for Simulator {
     fn interface(&self) -> Option<&Spec> {
         None
     }
 
-    fn run(&self, job: &Job) -> Result<Completed, Trouble> {
+    fn run(&self, job: &Job) -> Result<Produced, RunError> {
         let simulation = simulation(job.action)?;
-        let root = tempfile::Builder::new().prefix("qcrbox-suite-").tempdir()?;
-        let (case_folder, output_folder) =
-            (root.path().join(simulation.case), root.path().join("output"));
-        std::fs::create_dir(&case_folder)?;
-        std::fs::create_dir(&output_folder)?;
-        job.stage(&case_folder)?;
-        let mut completed = match &self.workers {
-            Some(workers) => {
-                self.ask_worker(workers, job, simulation, &case_folder, &output_folder)?
-            }
-            None => self.run_wrapper(job, simulation, root.path(), &output_folder)?,
+        let cases = Folder::new("sbml-")?;
+        let (case, output) = (cases.path().join(simulation.case), cases.path().join("output"));
+        std::fs::create_dir(&case)
+            .and(std::fs::create_dir(&output))
+            .cannot("make a folder in", cases.path().display())?;
+        job.stage(&case)?;
+        let folders = Folders {
+            result: output.join(format!("{}.csv", simulation.case)),
+            cases,
+            case,
+            output,
+        };
+        let mut produced = match &self.workers {
+            Some(workers) => self.ask_worker(workers, job, simulation, &folders)?,
+            None => self.run_wrapper(job, simulation, &folders)?,
         };
         job.free_slot();
-        if completed.succeeded() {
-            let printed =
-                completed.outcome.last_words().map_or(&[][..], |stream| &completed.blobs[&stream]);
-            let bytes = Listing::of(&output_folder)?.read(simulation.case);
-            let bytes = bytes.map_err(|cause| {
-                Trouble::Error(with_tail(
-                    format!("the simulator reported success, but {cause}"),
-                    printed,
-                ))
-            })?;
-            add_result(&mut completed, simulation.case, bytes);
+        if produced.outcome.succeeded() {
+            match Listing::of(&folders.output)
+                .cannot("list", folders.output.display())?
+                .open(simulation.case)
+            {
+                Ok(blob) => add_result(&mut produced, simulation.case, blob),
+                Err(cause) => produced.overrule(Ending::Unfinished(format!(
+                    "the simulator reported success, but {cause}"
+                ))),
+            }
         }
-        Ok(completed)
+        Ok(produced)
     }
 
     fn extend_recipe(&self, action: &Action, recipe: &mut Recipe) {
         self.sampling.extend_recipe(action, recipe);
     }
 
-    fn close(&self) -> Vec<String> {
-        self.workers.iter().for_each(Workers::close);
-        Vec::new()
+    fn extends_recipes(&self) -> bool {
+        true
+    }
+
+    fn close(&self) -> Remarks {
+        self.workers.iter().for_each(|workers| lock(workers).clear());
+        Remarks::default()
     }
 }
 
-impl Program {
+impl Simulator {
     fn run_wrapper(
         &self,
         job: &Job,
         simulation: Simulation,
-        cases: &Path,
-        output: &Path,
-    ) -> Result<Completed, Trouble> {
-        let value = |letter| match letter {
-            "d" => Some(cases.to_string_lossy().into_owned()),
-            "n" => Some(simulation.case.into()),
-            "o" => Some(output.to_string_lossy().into_owned()),
-            "l" => Some(simulation.level.to_string()),
-            "v" => Some(simulation.version.to_string()),
-            _ => None,
-        };
-        let fill = |word| {
-            let mut parts = str::split(word, '%');
-            let first = parts.next().unwrap_or_default().to_owned();
-            parts.fold(first, |filled, part| match part.get(..1).and_then(value) {
-                Some(value) => filled + &value + &part[1..],
-                None => filled + "%" + part,
-            })
-        };
-        let written = &self.line.words[1..];
-        let mut arguments: Vec<_> = written.iter().map(|word| fill(word)).collect();
-        if arguments == written {
-            arguments.extend(["d", "n", "o", "l", "v"].into_iter().filter_map(value));
-        }
-        let mut command = self.launcher.command(&self.line, &arguments)?;
+        folders: &Folders,
+    ) -> Result<Produced, ProcessError> {
+        let mut program = self.launcher.program(&self.line)?;
+        let values =
+            WrapperValues { simulation, cases: folders.cases.path(), output: &folders.output };
+        program.arguments =
+            values.arguments(self.line.arguments()).into_iter().map(Into::into).collect();
         if simulation.stochastic {
-            command
-                .env("SBML_REPEATS", self.sampling.repeats.to_string())
-                .env("SBML_SEED", self.sampling.seed.to_string());
+            program.set("SBML_REPEATS", self.sampling.repeats);
+            program.set("SBML_SEED", self.sampling.seed);
         }
-        let finished = process::run(&mut command, job.start())?;
-        Ok(Completed::ended(finished.failure()?).with_streams(finished.streams))
+        process::run(program, job.start(), std::slice::from_ref(&folders.result))
     }
 
+    /// A worker that crashes, hangs or is cancelled is ended.
     fn ask_worker(
         &self,
         workers: &Workers,
         job: &Job,
         simulation: Simulation,
-        folder: &Path,
-        output: &Path,
-    ) -> Result<Completed, Trouble> {
+        folders: &Folders,
+    ) -> Result<Produced, ProcessError> {
         let Simulation { case, level, version, stochastic } = simulation;
         let mut request = json!({
             "case": case,
             "level": level,
             "version": version,
-            "model": folder.join(simulation.model_name()).to_string_lossy(),
-            "settings": folder.join(format!("{case}-settings.txt")).to_string_lossy(),
-            "output": output.join(format!("{case}.csv")).to_string_lossy(),
+            "model": folders.case.join(simulation.model_name()).to_string_lossy(),
+            "settings": folders.case.join(format!("{case}-settings.txt")).to_string_lossy(),
+            "output": folders.result.to_string_lossy(),
         });
         if stochastic {
-            (request["repeats"], request["seed"]) =
-                (self.sampling.repeats.into(), self.sampling.seed.into());
+            request["repeats"] = self.sampling.repeats.into();
+            request["seed"] = self.sampling.seed.into();
         }
-        let start = || self.launcher.command(&self.line, &self.line.words[1..]);
-        let reply = workers.with(job.revision, start, |worker| worker.ask(request, job.start()))?;
-        let error =
-            (!reply.ok).then(|| reply.error.unwrap_or_else(|| "the worker gave no reason".into()));
-        Ok(Completed::ended(error).with_streams(reply.streams))
+        let mut idle = lock(workers).pop();
+        idle.take_if(|(worker, revision)| *revision != job.revision || !worker.is_usable());
+        let mut worker = match idle {
+            Some((worker, _)) => worker,
+            None => Worker::start(self.launcher.program(&self.line)?)?,
+        };
+        let limits = Limits(vec![(&folders.result, FILE_BYTES)]);
+        let Answer { reply, stdout, stderr } = worker.ask(request, job.start(), &limits)?;
+        if worker.is_usable() {
+            lock(workers).push((worker, job.revision));
+        }
+        let ending = match reply {
+            _ if temp::is_full() => Ending::OutOfDisk,
+            Ok(reply) if reply.ok => Ending::Succeeded,
+            Ok(reply) => Ending::failure(
+                reply.error.unwrap_or_else(|| "the worker gave no reason".into()),
+                b"",
+            ),
+            Err(ending) => ending,
+        };
+        Ok(Produced::new(ending).with_streams(stdout, stderr))
+    }
+}
+
+/// What `%d`, `%n`, `%o`, `%l` and `%v` stand for.
+struct WrapperValues<'a> {
+    simulation: Simulation<'a>,
+    cases: &'a Path,
+    output: &'a Path,
+}
+
+impl WrapperValues<'_> {
+    /// Without any of the five, all are appended.
+    fn arguments(&self, written: &[String]) -> Vec<String> {
+        let mut arguments: Vec<_> = written.iter().map(|word| self.fill(word)).collect();
+        if arguments == written {
+            arguments.extend(["%d", "%n", "%o", "%l", "%v"].map(|word| self.fill(word)));
+        }
+        arguments
+    }
+
+    fn fill(&self, word: &str) -> String {
+        let mut parts = word.split('%');
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            filled += &match part.split_at_checked(1) {
+                Some(("d", rest)) => format!("{}{rest}", self.cases.display()),
+                Some(("n", rest)) => format!("{}{rest}", self.simulation.case),
+                Some(("o", rest)) => format!("{}{rest}", self.output.display()),
+                Some(("l", rest)) => format!("{}{rest}", self.simulation.level),
+                Some(("v", rest)) => format!("{}{rest}", self.simulation.version),
+                Some(_) | None => format!("%{part}"),
+            };
+        }
+        filled
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrapper_gets_the_values_that_it_names_or_else_all_five() {
+        let simulation = Simulation { case: "00007", level: 3, version: 2, stochastic: false };
+        let values = WrapperValues { simulation, cases: Path::new("in"), output: Path::new("out") };
+        let arguments = |words: [&str; 2]| values.arguments(&words.map(String::from)).join(" ");
+        assert_eq!(arguments(["%d/%n-l%lv%v", "50%é"]), "in/00007-l3v2 50%é");
+        assert_eq!(arguments(["-q", "100%"]), "-q 100% in 00007 out 3 2");
     }
 }

@@ -19,6 +19,12 @@ fn compile(pattern: &str) -> Option<Regex> {
     ))
 }
 
+fn covers(pattern: &Regex, column: &Column) -> bool {
+    let name = fold_name(column.name_bytes());
+    pattern.is_match(&name)
+        || name.strip_suffix(b"_su").is_some_and(|value| pattern.is_match(value))
+}
+
 impl Names {
     pub fn new(comparison: &Comparison) -> Self {
         Names {
@@ -31,16 +37,22 @@ impl Names {
         }
     }
 
+    /// An `_su` item is part of its value, so a pattern for the value covers it.
     pub fn ignores(&self, column: &Column) -> bool {
-        !self.ignore.is_empty()
-            && self.ignore.iter().any(|pattern| pattern.is_match(&fold_name(column.name_bytes())))
+        self.ignore.iter().any(|pattern| covers(pattern, column))
     }
 
     pub fn selects(&self, column: &Column) -> bool {
-        let patterns = || self.entries.iter().filter_map(|(_, pattern)| pattern.as_ref());
-        (self.entries.is_empty()
-            || patterns().any(|pattern| pattern.is_match(&fold_name(column.name_bytes()))))
+        let mut patterns = self.entries.iter().filter_map(|(_, pattern)| pattern.as_ref());
+        (self.entries.is_empty() || patterns.any(|pattern| covers(pattern, column)))
             && !self.ignores(column)
+    }
+
+    /// For one in brackets, which goes by the name that its `_su` item would have.
+    pub fn ignores_uncertainty_of(&self, column: &Column) -> bool {
+        self.ignore.iter().any(|pattern| {
+            pattern.is_match(&[&fold_name(column.name_bytes()), &b"_su"[..]].concat())
+        })
     }
 
     /// A pattern of `entries` that fits none of these names.

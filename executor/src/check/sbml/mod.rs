@@ -3,8 +3,9 @@
 mod stochastic;
 mod table;
 
-use super::{Checked, Evidence, Verdict, failure};
-use crate::report::{Curve, Figure};
+use super::Checked;
+use super::evidence::{Answer, Files};
+use crate::outcome::{Curve, Failure, Figure, Verdict};
 use plan::text::count;
 use plan::{SbmlCheck, SbmlMethod};
 use table::{Problem, Table};
@@ -12,31 +13,28 @@ use table::{Problem, Table};
 /// Stochastic cases state no tolerance, and their times lie on a coarse grid.
 const STOCHASTIC_TIME_TOLERANCE: (f64, f64) = (1e-9, 1e-6);
 
-pub(super) fn check(check: &SbmlCheck, evidence: &Evidence) -> Verdict {
-    let delivered = match evidence.outcome.output(None) {
-        Ok(output) => &evidence.blobs[&output.digest],
-        Err(_) => return Verdict::Failed(failure("the simulator failed")),
-    };
+pub(super) const DESCRIPTION: &str = "the output matches the expected results";
+
+pub(super) fn check(check: &SbmlCheck, files: &Files) -> Answer {
+    let output =
+        files.evidence.outcome.output(None).map_err(|_| Failure::new("the simulator failed"))?;
     let Some(expected) = check.expected else {
-        return Verdict::NotCompared("not compared: the case has no expected results".into());
+        return Err(Verdict::NotCompared("not compared: the case has no expected results".into()));
     };
     let has_time = !matches!(check.method, SbmlMethod::FluxBalance { .. });
     let read = |bytes: &[u8]| Table::read(bytes, &check.variables, has_time);
-    let expected = match (evidence.stored)(&expected)
-        .and_then(|bytes| read(&bytes).map_err(|problem| problem.to_string()))
-    {
-        Ok(table) if table.rows > 0 => table,
-        Ok(_) => return Verdict::Unanswerable("the expected results have no rows".into()),
-        Err(cause) => {
-            return Verdict::Unanswerable(format!("the expected results cannot be used: {cause}"));
-        }
-    };
-    match read(delivered) {
+    let expected = read(&files.stored(&expected)?).map_err(|cause| {
+        Verdict::Unanswerable(format!("the expected results cannot be used: {cause}"))
+    })?;
+    if expected.rows == 0 {
+        return Err(Verdict::Unanswerable("the expected results have no rows".into()));
+    }
+    match read(files.bytes(&output.content.digest)?) {
         Err(Problem::Unreadable(cause)) => {
-            Verdict::Unanswerable(format!("the output cannot be read: {cause}"))
+            Err(Verdict::Unanswerable(format!("the output cannot be read: {cause}")))
         }
-        Err(Problem::Incomplete(cause)) => Verdict::Failed(failure(cause)),
-        Ok(delivered) => score(check, &expected, &delivered, evidence.repeats).into(),
+        Err(Problem::Incomplete(cause)) => Err(Failure::new(cause).into()),
+        Ok(delivered) => Ok(score(check, &expected, &delivered, files.evidence.options.repeats)?),
     }
 }
 
@@ -44,9 +42,8 @@ fn score(check: &SbmlCheck, expected: &Table, delivered: &Table, repeats: u64) -
     if expected.rows != delivered.rows {
         let reason =
             format!("it has {} where {} are expected", count(delivered.rows, "row"), expected.rows);
-        return Err(
-            failure(reason).comparing(count(expected.rows, "row"), count(delivered.rows, "row"))
-        );
+        return Err(Failure::new(reason)
+            .comparing(count(expected.rows, "row"), count(delivered.rows, "row")));
     }
     let tolerance = match check.method {
         SbmlMethod::TimeCourse { absolute, relative }
@@ -58,7 +55,7 @@ fn score(check: &SbmlCheck, expected: &Table, delivered: &Table, repeats: u64) -
         excess(expected.time[row], delivered.time[row], margin(expected.time[row])).is_some()
     }) {
         let (wanted, got) = (number(expected.time[row]), number(delivered.time[row]));
-        return Err(failure(format!(
+        return Err(Failure::new(format!(
             "its times are wrong: row {} is at time {got}, not {wanted}",
             row + 1
         ))
@@ -166,7 +163,7 @@ impl Scored<'_> {
         } else {
             String::new()
         };
-        failure(reason).comparing(wanted + &range, got).figure(figure)
+        Failure::new(reason).comparing(wanted + &range, got).figure(figure)
     }
 }
 

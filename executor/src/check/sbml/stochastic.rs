@@ -1,7 +1,8 @@
 //! Means and deviations of many runs, against the suite's Z and Y ranges.
 
 use super::{Scored, excess};
-use crate::check::{Checked, failure};
+use crate::check::Checked;
+use crate::outcome::Failure;
 use plan::text::count;
 
 /// The suite calls 0 or 1 misses good, and 2 or 3 worth a repeat. It sets no threshold itself.
@@ -23,7 +24,7 @@ pub(super) fn score(
         scored.names.iter().position(|other| other.strip_suffix("-sd") == Some(variable))
     };
     let sigmas: Option<Vec<_>> = scored.names.iter().map(sigma_column).collect();
-    let sigmas = sigmas.ok_or_else(|| failure("its settings ask for a column that is neither a mean with its deviation nor a deviation"))?;
+    let sigmas = sigmas.ok_or_else(|| Failure::new("its settings ask for a column that is neither a mean with its deviation nor a deviation"))?;
     let expected = &scored.expected.columns;
 
     let miss = |column: usize, row: usize| {

@@ -1,15 +1,37 @@
 //! One page that needs nothing else. The script builds it from the JSON report, as text nodes.
 
 use super::Report;
+use std::io::{self, Write};
 
-pub fn html(report: &Report) -> String {
-    // Inside a script element, only `<` could end it or start a comment.
-    let data = super::json(report).replace('<', "\\u003c");
+pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    const DATA: &str = "\0";
     let script = concat!(include_str!("figures.js"), include_str!("page.js"));
-    format!(
+    let page = format!(
         include_str!("page.html"),
         style = include_str!("page.css"),
-        data = data,
+        data = DATA,
         script = script
-    )
+    );
+    let (before, after) = page.split_once(DATA).expect("the page has a place for its data");
+    out.write_all(before.as_bytes())?;
+    serde::Serialize::serialize(
+        report,
+        &mut serde_json::Serializer::with_formatter(&mut *out, InScript),
+    )?;
+    out.write_all(after.as_bytes())
+}
+
+/// Inside a script element, only `<` could end it or start a comment.
+struct InScript;
+
+impl serde_json::ser::Formatter for InScript {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        let mut pieces = fragment.split('<');
+        out.write_all(pieces.next().unwrap_or_default().as_bytes())?;
+        pieces.try_for_each(|piece| write!(out, "\\u003c{piece}"))
+    }
 }

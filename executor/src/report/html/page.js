@@ -11,7 +11,7 @@ const cases = [...report.cases].sort((a, b) => RESULTS.indexOf(a.result) - RESUL
 const view = { result: null, matches: cases, shown: 0 };
 
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const isTrouble = (test) => RESULTS.indexOf(test.result) < 3;
+const isRed = (test) => RESULTS.indexOf(test.result) < 3;
 const shares = (tally) => RESULTS.filter((result) => tally[result]).map((result) => html("i", { class: result, style: `flex:${tally[result]}` }));
 const remark = (tone, text) => html("p", { class: `remark ${tone}` }, text);
 const tagButton = (tag) => html("button", { class: "tag", type: "button", onclick: () => searchFor(`tag:${tag}`) }, tag);
@@ -70,7 +70,7 @@ function showCases() {
 
 function showMore(number) {
   const next = view.matches.slice(view.shown, view.shown + number);
-  const isOpen = (test, i) => view.matches.length === 1 || (isTrouble(test) && view.shown + i < OPEN_AT_FIRST);
+  const isOpen = (test, i) => view.matches.length === 1 || (isRed(test) && view.shown + i < OPEN_AT_FIRST);
   byId("cases").append(...next.map((test, i) => caseRow(test, isOpen(test, i))));
   view.shown += next.length;
   const left = view.matches.length - view.shown;
@@ -153,10 +153,10 @@ function showTimeline() {
   if (report.timeline.length === 0) return;
   const results = new Map(cases.map((test) => [test.index, test.result]));
   const longest = [...report.timeline].sort((a, b) => b.seconds - a.seconds).slice(0, 5);
-  const row = (stint) => html("tr", {}, html("td", {}, stint.label), html("td", { class: "muted" }, stint.slot), html("td", { class: "number" }, duration(stint.seconds)));
+  const row = (use) => html("tr", {}, html("td", {}, use.label), html("td", { class: "muted" }, use.slot), html("td", { class: "number" }, duration(use.seconds)));
   byId("timeline-section").hidden = false;
   byId("timeline").append(
-    timelineFigure(report.timeline, run.seconds, (stint) => results.get(stint.case) ?? "skipped"),
+    timelineFigure(report.timeline, run.seconds, (use) => results.get(use.case) ?? "skipped"),
     html("table", {}, html("tr", {}, html("th", { colspan: 3 }, "Longest commands")), longest.map(row)),
   );
 }

@@ -1,12 +1,12 @@
 //! One case, in words.
 
 use super::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::report::{CaseReport, CaseResult, CheckReport, Difference, Figure};
+use crate::outcome::{CaseReport, CaseResult, CheckReport, Difference, Figure};
 use plan::text::{printable, printable_lines};
 
 pub fn render(case: &CaseReport, repeats_error: bool) -> String {
     let (style, word) = match case.result {
-        _ if case.would_run() => (BOLD, "RUN"),
+        _ if case.details().would_run => (BOLD, "RUN"),
         CaseResult::Passed => (GREEN, "PASS"),
         CaseResult::Failed => (RED, "FAIL"),
         CaseResult::Error => (RED, "ERROR"),
@@ -14,7 +14,7 @@ pub fn render(case: &CaseReport, repeats_error: bool) -> String {
         CaseResult::Skipped => (DIM, "SKIP"),
     };
     let remark = match (case.result, &case.message) {
-        _ if case.would_run() => String::new(),
+        _ if case.details().would_run => String::new(),
         (CaseResult::Skipped, Some(reason)) => format!(" ({})", printable(reason)),
         _ if repeats_error => " (as above)".into(),
         _ if case.cached => " (cached)".into(),
@@ -45,7 +45,7 @@ pub fn explanation(case: &CaseReport, with_message: bool) -> String {
     if let Some(message) = case
         .message
         .as_ref()
-        .filter(|message| with_message && case.result.is_trouble() && !is_said(message))
+        .filter(|message| with_message && case.result.is_red() && !is_said(message))
     {
         // The bar also keeps a program's output from being read as a command to a CI runner.
         lines.extend(printable_lines(message).lines().map(|line| format!("{DIM}|{DIM:#} {line}")));

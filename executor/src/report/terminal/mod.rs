@@ -6,7 +6,8 @@ mod summary;
 
 pub(super) use case::explanation;
 
-use super::{CaseReport, CaseResult, Event, Report};
+use super::Report;
+use crate::outcome::{CaseReport, CaseResult, Event};
 use anstyle::{AnsiColor, Style};
 use plan::text::{count, printable};
 use progress::Progress;
@@ -19,6 +20,8 @@ const DIM: Style = Style::new().dimmed();
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
+const PENDING_BYTES: usize = 1 << 20;
 
 pub struct Terminal {
     out: Box<dyn Write>,
@@ -53,7 +56,9 @@ impl Terminal {
                 self.progress.observe(&event);
                 self.flush();
             }
-            _ => self.progress.observe(&event),
+            Event::Planned { .. } | Event::Started { .. } | Event::Ended { .. } => {
+                self.progress.observe(&event)
+            }
         }
     }
 
@@ -80,6 +85,9 @@ impl Terminal {
         let is_repeat = error.is_some() && error == self.last_error;
         self.pending += &case::render(case, is_repeat);
         self.last_error = error;
+        if self.pending.len() > PENDING_BYTES {
+            self.flush();
+        }
     }
 
     pub fn finish(&mut self, report: &Report) {
@@ -93,7 +101,7 @@ impl Terminal {
     pub fn finish_dry_run(&mut self, report: &Report) {
         self.end_suite();
         self.progress.clear();
-        let to_run = report.cases.iter().filter(|case| case.would_run()).count();
+        let to_run = report.cases.iter().filter(|case| case.details().would_run).count();
         self.pending += &summary::remarks(report);
         self.line(format_args!(
             "{} would run, and {} would come from the cache. Nothing was run.",
@@ -131,13 +139,5 @@ impl Terminal {
                 .progress
                 .suspend(|| self.out.write_all(text.as_bytes()).and_then(|()| self.out.flush()));
         }
-    }
-}
-
-impl CaseReport {
-    pub(crate) const WOULD_RUN: &str = "would run";
-
-    fn would_run(&self) -> bool {
-        self.result == CaseResult::Skipped && self.message.as_deref() == Some(Self::WOULD_RUN)
     }
 }

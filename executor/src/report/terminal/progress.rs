@@ -1,6 +1,6 @@
 //! The live lines at the bottom of a terminal. Anywhere else they are left out.
 
-use crate::report::Event;
+use crate::outcome::Event;
 use indicatif::{ProgressBar, ProgressStyle};
 use plan::text::printable;
 use std::collections::BTreeMap;
@@ -46,7 +46,7 @@ impl Progress {
                 bar.set_message(lines.collect::<String>());
                 bar.set_position(concluded as u64);
             }
-            _ => {}
+            Event::Started { .. } | Event::Concluded(_) => {}
         }
     }
 

@@ -4,7 +4,7 @@ use super::{BOLD, GREEN, RED, YELLOW};
 use crate::report::{Exit, Report, Summary};
 use plan::text::{count, printable};
 
-/// A longer table of tags is cut down to those with trouble.
+/// A longer table of tags is cut down to those with red cases.
 const TAG_ROWS: usize = 20;
 
 pub fn render(report: &Report, verbose: bool) -> String {
@@ -41,12 +41,13 @@ pub fn remarks(report: &Report) -> String {
         .then(|| format!("a CIF conversion failed in {}; see above", count(warned, "case")));
     let warnings = of_cases
         .iter()
-        .chain(&report.run.warnings)
+        .chain(&report.run.remarks.warnings)
         .map(|warning| format!("{YELLOW}warning:{YELLOW:#} {}\n", printable(warning)));
     warnings
         .chain(
             report
                 .run
+                .remarks
                 .notes
                 .iter()
                 .map(|note| format!("{BOLD}note:{BOLD:#} {}\n", printable(note))),
@@ -54,15 +55,15 @@ pub fn remarks(report: &Report) -> String {
         .collect()
 }
 
-/// The tags with the largest share of trouble point at the broken feature. They come last, since
+/// The tags with the largest share of red cases point at the broken feature. They come last, since
 /// the top of a long table scrolls out of sight.
 fn tags(report: &Report, verbose: bool) -> String {
-    let trouble = |tally: &Summary| tally.failed + tally.error + tally.blocked;
-    let share = |tally: &Summary| trouble(tally) * 1000 / (trouble(tally) + tally.passed).max(1);
+    let red = |tally: &Summary| tally.failed + tally.error + tally.blocked;
+    let share = |tally: &Summary| red(tally) * 1000 / (red(tally) + tally.passed).max(1);
     let mut tags: Vec<_> = report.by_tag().into_iter().collect();
-    tags.sort_by_key(|(_, tally)| (share(tally), trouble(tally)));
+    tags.sort_by_key(|(_, tally)| (share(tally), red(tally)));
     let total = tags.len();
-    tags.retain(|(_, tally)| verbose || total <= TAG_ROWS || trouble(tally) > 0);
+    tags.retain(|(_, tally)| verbose || total <= TAG_ROWS || red(tally) > 0);
     let rest = match total - tags.len() {
         0 => String::new(),
         hidden => {
@@ -73,7 +74,7 @@ fn tags(report: &Report, verbose: bool) -> String {
         return rest;
     };
     let row = |(tag, tally): &(&str, Summary)| {
-        let style = if trouble(tally) > 0 { RED } else { anstyle::Style::new() };
+        let style = if red(tally) > 0 { RED } else { anstyle::Style::new() };
         format!(
             "{style}{:width$}{style:#} {:7} {:7} {:7} {:7}\n",
             printable(tag),

@@ -1,0 +1,47 @@
+//! The files of one suite, as its typed tree holds them.
+
+use super::{Content, Files, Problem, Project, Role};
+use crate::yaml::Text;
+use plan::Digest;
+use std::path::PathBuf;
+
+pub struct Loader<'a> {
+    pub files: &'a Files<'a>,
+    pub project: &'a Project,
+    pub updating_references: bool,
+}
+
+pub struct File<'a> {
+    /// `None` for content that stands in the suite.
+    pub path: Option<Text<'a>>,
+    pub role: Role,
+    pub content: Result<Content, Problem>,
+    /// Of a reference, whether or not it exists.
+    pub real_path: Option<PathBuf>,
+    /// It is a reference that this run may write, so that it need not exist or be sound.
+    pub may_be_rewritten: bool,
+}
+
+impl Loader<'_> {
+    pub fn load<'t>(&self, path: Text<'t>, role: Role) -> File<'t> {
+        let (content, is_reference) =
+            (self.files.load(self.project, path.text, role), role == Role::Reference);
+        let may_be_rewritten = is_reference
+            && self.updating_references
+            && matches!(content, Ok(_) | Err(Problem::Missing(_)));
+        let real_path =
+            is_reference.then(|| self.files.resolve(self.project, path.text).ok()).flatten();
+        File { path: Some(path), role, content, real_path, may_be_rewritten }
+    }
+
+    pub fn inline<'t>(&self, content: Text) -> File<'t> {
+        let content = Ok(self.files.inline(content.text.as_bytes()));
+        File { path: None, role: Role::Input, content, real_path: None, may_be_rewritten: false }
+    }
+}
+
+impl File<'_> {
+    pub fn digest(&self) -> Option<Digest> {
+        self.content.as_ref().ok().map(|content| content.digest)
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads a program's exit status as an ending, wherever the program ran.
+
+use super::Ending;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ExitStatus {
+    Code(i32),
+    Signal(Signal),
+}
+
+/// As Linux numbers them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signal(pub i32);
+
+/// The signals that end a program: each one's number, its name, and whether the program brought
+/// it on itself.
+const SIGNALS: [(i32, &str, bool); 16] = [
+    (1, "HUP", false),
+    (2, "INT", false),
+    (3, "QUIT", false),
+    (4, "ILL", true),
+    (5, "TRAP", true),
+    (6, "ABRT", true),
+    (7, "BUS", true),
+    (8, "FPE", true),
+    (9, "KILL", false),
+    (10, "USR1", false),
+    (11, "SEGV", true),
+    (12, "USR2", false),
+    (14, "ALRM", false),
+    (15, "TERM", false),
+    (24, "XCPU", false),
+    (25, "XFSZ", false),
+];
+
+/// What a shell or an interpreter prints last when it could not get to the program at all. Its
+/// exit status is then the same as that of a program which refuses its input.
+const NEVER_STARTED: &str = r"(?x)^(
+      (\S*/)?(ba|da)?sh:\ (-c:\ )?((line\ )?\d+:\ )?
+        (cannot\ open\ |Can't\ open\ |cannot\ create\ |.*:\ (not\ found|No\ such\ file\ or\ directory)$|`)
+    | \S+:\ (-c:\ )?(line\ )?\d+:\ ([Ss]yntax\ error|`)
+    | \S*python[\d.]*:\ (can't\ open\ file|No\ module\ named|Error\ while\ finding\ module)
+    | (ModuleNotFoundError|ImportError|IndentationError|TabError|SyntaxError):
+    | \S*awk:\ (fatal:\ )?(cannot|can't|couldn't)\ open\ (source\ )?(file\ )?\S*(\.awk|\.\./)
+    | Can't\ (open\ perl\ script|locate\ \S+\ in\ @INC)
+    | Fatal\ error:\ cannot\ open\ file
+    | Error:\ (Unable\ to\ access\ jarfile|Could\ not\ find\ or\ load\ main\ class)
+    | Caused\ by:\ java\.lang\.ClassNotFoundException
+)";
+
+const DISK_FULL: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
+
+impl Signal {
+    pub const KILL: Signal = Signal(9);
+
+    fn row(self) -> Option<&'static (i32, &'static str, bool)> {
+        SIGNALS.iter().find(|(number, ..)| *number == self.0)
+    }
+
+    fn ending(self) -> Ending {
+        match self.row() {
+            Some((.., true)) => Ending::Crashed(self),
+            Some((.., false)) | None => Ending::Killed(self),
+        }
+    }
+}
+
+impl fmt::Display for Signal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.row() {
+            Some((_, name, _)) => write!(f, "SIG{name}"),
+            None => write!(f, "signal {}", self.0),
+        }
+    }
+}
+
+impl ExitStatus {
+    /// Python gives a signal as a negative number.
+    pub fn from_python(returncode: i32) -> Self {
+        match returncode {
+            ..0 => ExitStatus::Signal(Signal(returncode.saturating_neg())),
+            _ => ExitStatus::Code(returncode),
+        }
+    }
+
+    /// `stderr` is the end of what the program printed there.
+    pub fn ending(self, stderr: &[u8]) -> Ending {
+        let code = match self {
+            ExitStatus::Code(0) => return Ending::Succeeded,
+            ExitStatus::Code(code) => code,
+            ExitStatus::Signal(signal) => return signal.ending(),
+        };
+        // A shell reports its child's signal as 128 and the signal's number.
+        let signal = Signal(code.saturating_sub(128));
+        if signal.row().is_some() {
+            signal.ending()
+        } else if matches!(code, 126 | 127) || could_not_start(stderr) {
+            Ending::NeverStarted(
+                "the program, or a file that starts it, is missing or unusable".into(),
+            )
+        } else {
+            Ending::failure(self.to_string(), stderr)
+        }
+    }
+}
+
+impl Ending {
+    /// A failure for this reason, unless that or `stderr` shows that the disk is to blame.
+    pub fn failure(reason: String, stderr: &[u8]) -> Self {
+        let says = |text: &&str| {
+            reason.contains(text) || memchr::memmem::find(stderr, text.as_bytes()).is_some()
+        };
+        if DISK_FULL.iter().any(says) { Ending::OutOfDisk } else { Ending::Failed(Some(reason)) }
+    }
+}
+
+fn could_not_start(stderr: &[u8]) -> bool {
+    let last_line =
+        stderr.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    !last_line.is_empty()
+        && plan::text::regex(NEVER_STARTED).expect("it is valid").is_match(last_line)
+}
+
+impl fmt::Display for ExitStatus {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            ExitStatus::Code(code) => write!(f, "exited with status {code}"),
+            ExitStatus::Signal(signal) => write!(f, "was ended by {signal}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::outcome::Meaning;
+    use plan::Status;
+
+    fn meaning(returncode: i32, stderr: &str) -> Meaning {
+        ExitStatus::from_python(returncode).ending(stderr.as_bytes()).meaning()
+    }
+
+    #[test]
+    fn a_signal_means_the_same_directly_and_through_a_shell() {
+        for crash in [4, 6, 7, 8, 11] {
+            assert_eq!([meaning(-crash, ""), meaning(128 + crash, "")], [Meaning::Crash; 2]);
+        }
+        for kill in [1, 2, 9, 15, 24] {
+            assert_eq!([meaning(-kill, ""), meaning(128 + kill, "")], [Meaning::NoVerdict; 2]);
+        }
+    }
+
+    #[test]
+    fn only_the_programs_own_refusal_is_a_failure() {
+        for (code, stderr) in [
+            (1, ""),
+            (255, "no atoms"),
+            (2, "../check.sh: 3: cannot open result.lst: No such file"),
+            (1, "ImportError: optional\nValueError: no atoms\n"),
+            (2, "awk: cannot open result.lst (No such file or directory)"),
+            (1, "input.cif: syntax error in line 3"),
+        ] {
+            assert_eq!(meaning(code, stderr), Meaning::Status(Status::Failed), "{stderr}");
+        }
+        for (code, stderr) in [
+            (127, ""),
+            (2, "/usr/bin/python3.11: can't open file '/opt/qcrbox/x/../a.py': [Errno 2]\n"),
+            (1, "Traceback:\nModuleNotFoundError: No module named 'numpy'"),
+            (2, "awk: cannot open ../a.awk (No such file or directory)"),
+            (2, "awk: fatal: cannot open source file `../a' for reading: No such file"),
+            (2, "/bin/sh: 1: Syntax error: end of file unexpected (expecting \"then\")"),
+            (2, "../go.sh: line 4: syntax error: unexpected end of file"),
+            (2, "sh: 0: cannot open ../a.sh: No such file"),
+            (1, "/bin/sh: line 1: ../a.inp: No such file or directory"),
+            (1, "cp: error writing 'out.cif': No space left on device"),
+        ] {
+            assert_eq!(meaning(code, stderr), Meaning::NoVerdict, "{stderr}");
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Systems on which a program's tree is no more than its process group.
+
+use crate::outcome::ExitStatus;
+use crate::process::protocol::Overlay;
+use std::io;
+use std::path::PathBuf;
+use std::process::Child;
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn wait_for_tree(mut child: Child) -> io::Result<ExitStatus> {
+    let status = child.wait()?;
+    super::kill_group(child.id());
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        // Of the signals that we tell apart, only this one has another number than on Linux.
+        return Ok(ExitStatus::Signal(crate::outcome::Signal(if signal == libc::SIGBUS {
+            7
+        } else {
+            signal
+        })));
+    }
+    Ok(ExitStatus::Code(status.code().unwrap_or(1)))
+}
+
+pub fn children() -> Vec<u32> {
+    Vec::new()
+}
+
+pub fn enter_overlay(_: &Overlay) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

@@ -1,0 +1,122 @@
+//! The result of a run. `--report-json` is this model itself, which is why `merge` can turn JSON
+//! reports into any other format.
+
+use crate::outcome::{CaseReport, CaseResult, Remarks, SlotUse, TestedBuild};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const FORMAT: u32 = 2;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub summary: Summary,
+    pub run: RunFacts,
+    pub cases: Vec<CaseReport>,
+    pub timeline: Vec<SlotUse>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    pub passed: usize,
+    pub failed: usize,
+    pub error: usize,
+    pub blocked: usize,
+    pub skipped: usize,
+    /// Actions that ran.
+    pub executed: usize,
+    /// Cases answered from the cache.
+    pub cached: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct RunFacts {
+    pub plan: String,
+    /// The number and the digest of the cases that were selected, in all shards together.
+    pub selected: usize,
+    pub selection: String,
+    pub shard: Option<Shard>,
+    pub interrupted: bool,
+    /// It put outputs into a zip, which is a purpose even if nothing could be compared.
+    pub collected: bool,
+    pub seconds: f64,
+    #[serde(flatten)]
+    pub remarks: Remarks,
+    pub tested: BTreeSet<TestedBuild>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Passed = 0,
+    CheckFailed = 1,
+    BadInput = 2,
+    NotAllRan = 3,
+    Interrupted = 130,
+}
+
+impl Report {
+    pub fn new(
+        run: RunFacts,
+        cases: Vec<CaseReport>,
+        executed: usize,
+        timeline: Vec<SlotUse>,
+    ) -> Self {
+        Report {
+            format: FORMAT,
+            summary: Summary { executed, ..Summary::of(&cases) },
+            run,
+            cases,
+            timeline,
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        let summary = &self.summary;
+        let is_empty_shard = self.cases.is_empty() && self.run.shard.is_some();
+        if self.run.interrupted {
+            Exit::Interrupted
+        } else if summary.failed > 0 {
+            Exit::CheckFailed
+        } else if summary.error + summary.blocked > 0
+            || summary.passed == 0 && !is_empty_shard && !self.run.collected
+        {
+            Exit::NotAllRan
+        } else {
+            Exit::Passed
+        }
+    }
+
+    pub fn by_tag(&self) -> BTreeMap<&str, Summary> {
+        let mut tags: BTreeMap<&str, Summary> = BTreeMap::new();
+        for case in &self.cases {
+            case.details().tags.iter().for_each(|tag| tags.entry(tag).or_default().add(case));
+        }
+        tags
+    }
+}
+
+impl Summary {
+    fn of(cases: &[CaseReport]) -> Self {
+        let mut summary = Summary::default();
+        cases.iter().for_each(|case| summary.add(case));
+        summary
+    }
+
+    fn add(&mut self, case: &CaseReport) {
+        self.cached += usize::from(case.cached);
+        *match case.result {
+            CaseResult::Passed => &mut self.passed,
+            CaseResult::Failed => &mut self.failed,
+            CaseResult::Error => &mut self.error,
+            CaseResult::Blocked => &mut self.blocked,
+            CaseResult::Skipped => &mut self.skipped,
+        } += 1;
+    }
+}

@@ -1,0 +1,191 @@
+//! Runs one task on one target, checks what it gave, and stores that.
+
+use super::Message;
+use super::context::Context;
+use super::judge;
+use super::pools::{self, Pools, guarded};
+use super::task::{Judgement, Origin, Task};
+use crate::backend::{Host, Job, MadeBy, RunError};
+use crate::outcome::{CaseResult, Content, Produced};
+use crate::reuse::{Identity, Record, Unconfirmed, verdict_key};
+use crate::schedule::{Placement, TargetId};
+use plan::Source;
+use plan::file::PlanError;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::Instant;
+
+/// What a backend is given of the run.
+struct JobHost<'a> {
+    context: &'a Context,
+    task: &'a Task,
+    /// `None` for a prefetch, which starts no command.
+    reports_to: Option<(&'a Placement, &'a Sender<Message>)>,
+}
+
+/// A command that has ended.
+struct Ended {
+    produced: Produced,
+    /// From before it started.
+    identity: Identity,
+    made_by: MadeBy,
+    at: Instant,
+}
+
+pub fn start(
+    context: &Arc<Context>,
+    task: Arc<Task>,
+    placement: Placement,
+    pools: &Pools,
+    sender: Sender<Message>,
+) {
+    let context = context.clone();
+    pools.on_io(move || {
+        let ended = guarded(|| execute(&context, &task, &placement, &sender)).flatten();
+        let weight =
+            ended.as_ref().map_or(0, |ended| task.weight(&context, &ended.produced.outcome));
+        let finish = move || {
+            let result = ended.and_then(|ended| {
+                guarded(|| conclude(&context, &task, placement.target, ended)).flatten()
+            });
+            // The receiver outlives every sender.
+            let _ = sender.send(Message::Finished { placement, result: result.map(Box::new) });
+        };
+        if pools::is_heavy(weight) { pools::in_turn(finish) } else { pools::on_cpu(finish) }
+    });
+}
+
+pub fn prefetch(context: &Context, task: &Task, target: TargetId) {
+    let host = JobHost { context, task, reports_to: None };
+    let job =
+        Job::new(context.workload.action(task.action), task.timeout, None, &context.stop, &host);
+    context.places[target].target.backend.prefetch(&job);
+}
+
+fn execute(
+    context: &Context,
+    task: &Task,
+    placement: &Placement,
+    sender: &Sender<Message>,
+) -> Result<Ended, RunError> {
+    context.stop.check()?;
+    let place = &context.places[placement.target];
+    let identity = place.tracker.before_command(&context.results);
+    let host = JobHost { context, task, reports_to: Some((placement, sender)) };
+    let job = Job::new(
+        context.workload.action(task.action),
+        task.timeout,
+        identity.revision(),
+        &context.stop,
+        &host,
+    );
+    let produced = place.target.backend.run(&job);
+    let made_by = job.made_by();
+    if place.tracker.after_command(&made_by, Some(&context.history).filter(|_| context.caches)) {
+        let _ = sender.send(Message::BuildChanged(placement.target));
+    }
+    let mut produced = produced?;
+    job.free_slot();
+    produced.outcome.duration = job.duration();
+    tracing::debug!(action = task.action, ending = ?produced.outcome.ending.meaning(), took = ?job.duration(), "it has ended");
+    Ok(Ended { produced, identity, made_by, at: Instant::now() })
+}
+
+fn conclude(
+    context: &Context,
+    task: &Task,
+    target: TargetId,
+    ended: Ended,
+) -> Result<Judgement, RunError> {
+    let Ended { produced: Produced { outcome, blobs }, identity, made_by, at } = ended;
+    let (place, demand) = (&context.places[target], context.workload.demand(task.action));
+    let reports = judge::judge(context, &demand.cases, &outcome, &blobs);
+    let build = identity.of_result(&made_by);
+    let recipe = task.recipe(context, target, build);
+
+    // What a passing build did still counts against the results that stand for its target.
+    let key = match build {
+        _ if place.target.backend.is_pure() => None,
+        Some(_) => Some(recipe.digest()),
+        None => identity.likely().map(|likely| task.recipe(context, target, Some(likely)).digest()),
+    };
+    if let Some(key) = &key {
+        let blocks_a_case = demand.first_as_step.is_some() && !outcome.succeeded();
+        let has_failed = blocks_a_case || reports.iter().any(|(_, report)| report.result.is_red());
+        context.results.withdraw_if_contradicted(
+            key,
+            &context.workload.action(task.action).system,
+            &outcome,
+            has_failed,
+        );
+    }
+
+    let is_stored =
+        build.is_some() && outcome.may_be_stored() && task.may_be_cached(context, target);
+    if is_stored {
+        if !place.target.backend.is_pure() {
+            context.results.store_blobs(&outcome, &blobs);
+        }
+        let passing = reports.iter().filter(|(_, report)| report.result == CaseResult::Passed);
+        let passed =
+            passing.map(|(case, _)| verdict_key(context.workload.cases[*case].run())).collect();
+        let key_on = |other: TargetId| {
+            let build = context.places[other].tracker.identity().confirmed()?;
+            Some(task.recipe(context, other, Some(build)).digest())
+        };
+        let result = Unconfirmed {
+            key: recipe.digest(),
+            record: Record { outcome: outcome.clone(), passed },
+            elsewhere: context
+                .targets(task.action)
+                .filter(|&other| other != target)
+                .filter_map(key_on)
+                .collect(),
+            revision: identity.revision(),
+            ended: at,
+        };
+        place.tracker.store(result, &context.results);
+    }
+    judge::keep_if_wanted(context, task, &reports, &blobs)?;
+    let failure = (!outcome.succeeded()).then(|| judge::account(&outcome, &blobs));
+    Ok(Judgement {
+        outcome: outcome.into(),
+        recipe,
+        reports,
+        failure,
+        origin: Origin::Fresh { key, is_stored },
+    })
+}
+
+impl JobHost<'_> {
+    fn report(&self, message: impl FnOnce(&Placement) -> Message) {
+        if let Some((placement, sender)) = self.reports_to {
+            let _ = sender.send(message(placement));
+        }
+    }
+}
+
+impl Host for JobHost<'_> {
+    fn content(&self, source: &Source) -> Content {
+        self.task.content(self.context, source)
+    }
+
+    fn copy(&self, content: Content, to: &mut dyn Write) -> Result<(), PlanError> {
+        self.context.copy(content, to)
+    }
+
+    fn command_started(&self) {
+        self.report(|placement| Message::Started {
+            placement: placement.clone(),
+            at: Instant::now(),
+        });
+    }
+
+    fn slot_freed(&self) {
+        self.report(|placement| Message::SlotFreed {
+            action: placement.action,
+            at: Instant::now(),
+        });
+    }
+}

@@ -1,0 +1,191 @@
+//! Turns an outcome into the reports of its cases.
+
+use super::context::{Context, KeptOutputs};
+use super::passed::passed;
+use super::task::Task;
+use crate::check::{self, Evidence, describe};
+use crate::outcome::{
+    Blob, Blobs, CaseReport, CaseResult, CheckFailure, CheckReport, Failure, IoContext, IoError,
+    Meaning, Outcome, Verdict, with_tail,
+};
+use crate::schedule::CaseId;
+use plan::{Check, Status};
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+pub fn judge(
+    context: &Context,
+    cases: &[CaseId],
+    outcome: &Outcome,
+    blobs: &Blobs,
+) -> Vec<(CaseId, CaseReport)> {
+    let checks: Vec<_> =
+        cases.iter().map(|&case| &context.workload.cases[case].run().checks[..]).collect();
+    cases.iter().copied().zip(judge_by(context, cases, &checks, outcome, blobs)).collect()
+}
+
+/// `checks` holds those of each case.
+pub fn judge_by(
+    context: &Context,
+    cases: &[CaseId],
+    checks: &[&[Arc<Check>]],
+    outcome: &Outcome,
+    blobs: &Blobs,
+) -> Vec<CaseReport> {
+    let account = OnceCell::new();
+    let account = || account.get_or_init(|| self::account(outcome, blobs)).clone();
+    let without_checks = |result| {
+        cases
+            .iter()
+            .map(|&case| context.workload.cases[case].report(result, Some(account())))
+            .collect()
+    };
+    let mut reports: Vec<CaseReport> = match outcome.ending.meaning() {
+        Meaning::NoVerdict => without_checks(CaseResult::Error),
+        Meaning::Crash => without_checks(CaseResult::Failed),
+        Meaning::Status(status) => {
+            let verdicts = verdicts(context, checks, outcome, blobs);
+            let mut tally = Tally {
+                context,
+                verdicts: &verdicts.distinct,
+                reports: vec![None; verdicts.distinct.len()],
+            };
+            let failure = (status == Status::Failed).then_some(&account as &dyn Fn() -> String);
+            let each = cases.iter().zip(checks).zip(&verdicts.of_cases);
+            each.map(|((&case, checks), indices)| tally.case(case, checks, indices, failure))
+                .collect()
+        }
+    };
+    reports.iter_mut().for_each(|report| report.seconds = outcome.duration.as_secs_f64());
+    reports
+}
+
+pub fn verdicts(
+    context: &Context,
+    checks: &[&[Arc<Check>]],
+    outcome: &Outcome,
+    blobs: &Blobs,
+) -> check::Verdicts {
+    let read = |digest: &_| context.read_among(blobs, digest);
+    check::judge(checks, &Evidence { outcome, read: &read, options: context.options.checks })
+}
+
+/// How a command that did not succeed ended, with the last that it printed.
+pub fn account(outcome: &Outcome, blobs: &Blobs) -> String {
+    let printed = outcome.last_words().and_then(|stream| blobs.get(&stream)).map(Blob::tail);
+    with_tail(outcome.ending.to_string(), &printed.unwrap_or_default())
+}
+
+pub fn passed_before(context: &Context, case: CaseId) -> CaseReport {
+    let entry = &context.workload.cases[case];
+    let checks = if context.options.lists_passed_checks {
+        context.passed_checks.of(entry.run())
+    } else {
+        Vec::new()
+    };
+    CaseReport { checks, ..entry.report(CaseResult::Passed, None) }
+}
+
+/// Keeps the blobs that a later step, a reference or a report needs.
+pub fn keep_if_wanted(
+    context: &Context,
+    task: &Task,
+    reports: &[(CaseId, CaseReport)],
+    blobs: &Blobs,
+) -> Result<(), IoError> {
+    let for_reports = match context.options.kept_outputs {
+        KeptOutputs::None => false,
+        // A case can also turn red later, by its timeout or a warning, and then has no outputs to show.
+        KeptOutputs::OfRedCases => reports.iter().any(|(_, report)| report.result.is_red()),
+        KeptOutputs::All => true,
+    };
+    let is_step = context.workload.demand(task.action).first_as_step.is_some();
+    if for_reports || is_step || reports.iter().any(|(case, _)| context.awaits_references(*case)) {
+        for (digest, blob) in blobs {
+            let kept = blob.bytes().and_then(|bytes| context.scratch.put(*digest, &bytes));
+            kept.cannot("keep", "its output in the temporary folder")?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes the report of each verdict once, however many cases share it.
+struct Tally<'a> {
+    context: &'a Context,
+    verdicts: &'a [Verdict],
+    reports: Vec<Option<Arc<CheckReport>>>,
+}
+
+impl Tally<'_> {
+    /// `failure` tells how the command failed, if it did.
+    fn case(
+        &mut self,
+        case: CaseId,
+        checks: &[Arc<Check>],
+        indices: &[usize],
+        failure: Option<&dyn Fn() -> String>,
+    ) -> CaseReport {
+        let entry = &self.context.workload.cases[case];
+        let worst = indices
+            .iter()
+            .map(|&index| result_of(&self.verdicts[index]))
+            .max()
+            .unwrap_or(CaseResult::Error);
+        // What a command printed before it failed may satisfy every check.
+        let is_unforeseen =
+            worst == CaseResult::Passed && failure.is_some() && !entry.run().expects_failure();
+        let result = if is_unforeseen { CaseResult::Failed } else { worst };
+
+        let (mut reports, mut message) = (Vec::new(), None);
+        if result != CaseResult::Passed || self.context.options.lists_passed_checks {
+            for (check, &index) in checks.iter().zip(indices) {
+                if let Verdict::NotCompared(reason) = &self.verdicts[index] {
+                    message.get_or_insert_with(|| reason.clone());
+                    continue;
+                }
+                let report = self.check(entry.address.suite, check, index);
+                if !report.passed && result_of(&self.verdicts[index]) == result {
+                    message.get_or_insert_with(|| report.message.clone());
+                }
+                reports.push(report);
+            }
+        }
+        if let Some(failure) = failure.filter(|_| result == CaseResult::Failed) {
+            let advice = if is_unforeseen {
+                "\nIf it should fail, add a status check with `expected: failed`."
+            } else {
+                ""
+            };
+            message = Some(failure() + advice);
+        }
+        CaseReport { checks: reports, ..entry.report(result, message) }
+    }
+
+    fn check(&mut self, suite: usize, check: &Check, index: usize) -> Arc<CheckReport> {
+        let failed = |failure: Failure| {
+            let Failure { reason, expected, actual, help, figure } = failure;
+            let source =
+                self.context.source(suite).map(|source| source.excerpt(check.focus, check.span));
+            CheckReport {
+                passed: false,
+                message: format!("expected that {}, but {reason}", describe(&check.assertion)),
+                failure: Some(Box::new(CheckFailure { expected, actual, help, source, figure })),
+            }
+        };
+        let make = || match &self.verdicts[index] {
+            Verdict::Passed | Verdict::NotCompared(_) => passed(check),
+            Verdict::Unanswerable(reason) => failed(*Failure::new(reason)),
+            Verdict::Failed(failure) => failed((**failure).clone()),
+        };
+        self.reports[index].get_or_insert_with(|| Arc::new(make())).clone()
+    }
+}
+
+fn result_of(verdict: &Verdict) -> CaseResult {
+    match verdict {
+        Verdict::Passed => CaseResult::Passed,
+        Verdict::NotCompared(_) => CaseResult::Skipped,
+        Verdict::Unanswerable(_) => CaseResult::Error,
+        Verdict::Failed(_) => CaseResult::Failed,
+    }
+}

@@ -1,0 +1,238 @@
+//! Answers tasks from the cache, where that can be trusted.
+
+use super::Message;
+use super::context::{Context, KeptOutputs};
+use super::judge;
+use super::pools::{self, Pools, guarded};
+use super::task::{Judgement, Origin, Task};
+use crate::outcome::{Blobs, CaseResult, Outcome};
+use crate::reuse::{Found, Reason, Record, Wanted, verdict_key};
+use crate::schedule::TargetId;
+use foldhash::HashSet;
+use plan::{Digest, Recipe};
+use rayon::prelude::*;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::Duration;
+
+/// Look-ups report in batches of this size, so that the first commands need not wait for the last.
+const BATCH: usize = 256;
+
+pub enum Lookup {
+    Hit(Box<Judgement>),
+    /// It is a hit if these targets still run the builds that they ran last time.
+    Likely {
+        targets: Vec<TargetId>,
+        cost: Duration,
+    },
+    Miss {
+        targets: Vec<TargetId>,
+        recipe: Recipe,
+        reason: Reason,
+    },
+}
+
+/// A stored result that has yet to be held against its cases.
+struct Stored {
+    target: TargetId,
+    recipe: Recipe,
+    key: Digest,
+    record: Record,
+}
+
+pub fn start(
+    context: &Arc<Context>,
+    tasks: Vec<(Arc<Task>, Vec<TargetId>)>,
+    pools: &Pools,
+    sender: &Sender<Message>,
+) {
+    if tasks.is_empty() {
+        return;
+    }
+    let (context, sender) = (context.clone(), sender.clone());
+    pools.for_lookups(move || {
+        for batch in tasks.chunks(BATCH) {
+            let answer = |(task, targets): &(Arc<Task>, Vec<_>)| {
+                Some((task.action, look_up(&context, task, targets, &sender)?))
+            };
+            // The receiver outlives every sender.
+            let _ = sender.send(Message::LookedUp(batch.par_iter().filter_map(answer).collect()));
+        }
+    });
+}
+
+/// `None` if the answer is sent later, since checking it has to wait its turn.
+fn look_up(
+    context: &Arc<Context>,
+    task: &Arc<Task>,
+    targets: &[TargetId],
+    sender: &Sender<Message>,
+) -> Option<Lookup> {
+    let stored = match guarded(|| search(context, task, targets)) {
+        Ok(Ok(stored)) => stored,
+        Ok(Err(lookup)) => return Some(lookup),
+        Err(_) => {
+            return Some(Lookup::Miss {
+                targets: targets.into(),
+                recipe: Recipe::default(),
+                reason: Reason::Absent,
+            });
+        }
+    };
+    let is_heavy =
+        stored.iter().any(|stored| pools::is_heavy(task.weight(context, &stored.record.outcome)));
+    let (context, task, targets, action) =
+        (context.clone(), task.clone(), targets.to_vec(), task.action);
+    let finish = move || {
+        let recipe = stored[0].recipe.clone();
+        let judgement = guarded(|| reuse_worst(&context, &task, stored)).ok().flatten();
+        judgement.map_or(Lookup::Miss { targets, recipe, reason: Reason::Absent }, |judgement| {
+            Lookup::Hit(judgement.into())
+        })
+    };
+    if !is_heavy {
+        return Some(finish());
+    }
+    let sender = sender.clone();
+    pools::in_turn(move || drop(sender.send(Message::LookedUp(vec![(action, finish())]))));
+    None
+}
+
+/// A result counts only if every target either gave it, or had its present build when another did.
+/// So a rebuild of one stack reruns the cases there.
+fn search(context: &Context, task: &Task, targets: &[TargetId]) -> Result<Vec<Stored>, Lookup> {
+    let (mut stored, mut untested, mut hidden) = (Vec::<Stored>::new(), Vec::new(), Vec::new());
+    let mut first_miss = None;
+    for &target in targets {
+        let identity = context.places[target].tracker.identity();
+        let recipe = task.recipe(context, target, identity.likely());
+        let found = match refusal(context, task, target) {
+            Some(reason) => Found::Nothing(reason),
+            None if identity.likely().is_some() => with_wanted(context, task, |wanted| {
+                context.results.find(wanted, &recipe, &identity)
+            }),
+            None => Found::Nothing(if identity.is_hidden() {
+                Reason::Absent
+            } else {
+                Reason::NoIdentity
+            }),
+        };
+        hidden.extend(identity.is_hidden().then_some(target));
+        match found {
+            Found::Result { key, .. } if stored.iter().any(|other| other.key == key) => {}
+            Found::Result { key, record } => {
+                stored.push(Stored { target, recipe, key, record: *record })
+            }
+            Found::RanElsewhere => {}
+            Found::Nothing(reason) => {
+                untested.push(target);
+                first_miss.get_or_insert((recipe, reason));
+            }
+        }
+    }
+    match (first_miss, stored.first()) {
+        (Some((recipe, Reason::Absent)), Some(_)) => {
+            Err(Lookup::Miss { targets: untested, recipe, reason: Reason::NewOnThisTarget })
+        }
+        (Some((recipe, reason)), _) => Err(Lookup::Miss { targets: untested, recipe, reason }),
+        (None, None) => {
+            let recipe = task.recipe(
+                context,
+                targets[0],
+                context.places[targets[0]].tracker.identity().likely(),
+            );
+            Err(Lookup::Miss { targets: targets.into(), recipe, reason: Reason::Absent })
+        }
+        (None, Some(first)) if !hidden.is_empty() => {
+            Err(Lookup::Likely { targets: hidden, cost: first.record.outcome.duration })
+        }
+        (None, Some(_)) => Ok(stored),
+    }
+}
+
+/// Why the cache is not asked, if it is not.
+fn refusal(context: &Context, task: &Task, target: TargetId) -> Option<Reason> {
+    if !context.caches || context.stop.reason().is_some() {
+        Some(Reason::CacheOff)
+    } else if !task.may_be_cached(context, target) {
+        Some(Reason::OptedOut)
+    } else {
+        context.reruns.then_some(Reason::Rerun)
+    }
+}
+
+fn with_wanted<T>(context: &Context, task: &Task, then: impl FnOnce(&Wanted) -> T) -> T {
+    let workload = &context.workload;
+    let mut users = workload.users(task.action);
+    then(&Wanted {
+        action: workload.action(task.action),
+        content: &|source| Some(task.made_by_step(source)?.digest),
+        timeout: task.timeout,
+        accepts_failure: workload
+            .users(task.action)
+            .all(|(entry, step)| step.is_none() && entry.run().expects_failure()),
+        failed_last_time: users.any(|(entry, _)| {
+            context.suite_records[entry.address.suite].failed.contains(&entry.name)
+        }),
+    })
+}
+
+/// Where targets gave different results, one that fails a case is not hidden by one that passes.
+fn reuse_worst(context: &Context, task: &Task, stored: Vec<Stored>) -> Option<Judgement> {
+    let judgements = stored
+        .into_iter()
+        .map(|stored| reuse(context, task, stored))
+        .collect::<Option<Vec<_>>>()?;
+    judgements.into_iter().max_by_key(|judgement| {
+        judgement.reports.iter().filter(|(_, report)| report.result.is_red()).count()
+    })
+}
+
+/// `None` if an output that is needed is damaged or gone.
+fn reuse(
+    context: &Context,
+    task: &Task,
+    Stored { target, recipe, key, record }: Stored,
+) -> Option<Judgement> {
+    let demand = context.workload.demand(task.action);
+    let key_of = |case: usize| verdict_key(context.workload.cases[case].run());
+    let known: HashSet<_> = record.passed.iter().copied().collect();
+    let has_passed =
+        |&case: &usize| !context.awaits_references(case) && known.contains(&key_of(case));
+    let (passed, unchecked): (Vec<_>, Vec<_>) = demand.cases.iter().copied().partition(has_passed);
+
+    let needs_blobs = !unchecked.is_empty()
+        || demand.first_as_step.is_some()
+        || context.options.kept_outputs == KeptOutputs::All;
+    let blobs = if needs_blobs { load_blobs(context, &record.outcome)? } else { Blobs::default() };
+    let mut reports = judge::judge(context, &unchecked, &record.outcome, &blobs);
+    judge::keep_if_wanted(context, task, &reports, &blobs).ok()?;
+    let newly_passed = reports
+        .iter()
+        .filter(|(_, report)| report.result == CaseResult::Passed)
+        .map(|(case, _)| key_of(*case));
+    let outcome = Arc::new(record.outcome.clone());
+    context.results.add_verdicts(
+        &key,
+        record,
+        &newly_passed.collect::<Vec<_>>(),
+        demand.cases.len(),
+    );
+
+    reports.extend(passed.into_iter().map(|case| (case, judge::passed_before(context, case))));
+    for (_, report) in &mut reports {
+        (report.cached, report.seconds) = (true, 0.0);
+    }
+    context.places[target].target.backend.reused();
+    Some(Judgement { outcome, recipe, reports, failure: None, origin: Origin::Cache })
+}
+
+/// An output that equals an input is in the plan or kept already.
+fn load_blobs(context: &Context, outcome: &Outcome) -> Option<Blobs> {
+    let is_stream = |digest| outcome.last_words() == Some(digest);
+    let needed = outcome
+        .contents()
+        .map(|content| content.digest)
+        .filter(|&digest| is_stream(digest) || context.size(&digest).is_none());
+    needed.map(|digest| Some((digest, context.cache.blob(&digest)?))).collect()
+}

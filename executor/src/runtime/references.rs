@@ -1,0 +1,220 @@
+//! `--update-references`: writes the references that fail, and then checks their cases anew.
+
+use super::context::Context;
+use super::judge;
+use crate::outcome::{Blobs, CaseReport, Meaning, NoOutput, Outcome, Remarks, Verdict};
+use crate::schedule::CaseId;
+use foldhash::HashMap;
+use plan::file::PlanError;
+use plan::{Assertion, Check, Digest};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A reference file, and every check that compares against it.
+#[derive(Clone)]
+pub struct ReferenceUpdate {
+    pub path: PathBuf,
+    /// Some case takes it as an input, so it is left alone.
+    pub is_input: bool,
+    pub checks: Vec<CheckAddress>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CheckAddress {
+    pub suite: usize,
+    pub case: usize,
+    pub check: usize,
+}
+
+/// A case whose command has ended, and whose report waits for the references.
+pub struct Deferred {
+    pub case: CaseId,
+    pub outcome: Arc<Outcome>,
+    /// Against the references as they were.
+    pub report: CaseReport,
+    pub has_warning: bool,
+    pub is_in_time: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Refusal {
+    #[error("a case uses it as input")]
+    Input,
+    #[error("another case that uses it did not run")]
+    NotRun,
+    #[error(transparent)]
+    NoOutput(#[from] NoOutput),
+    #[error("two cases would write it differently; give each a reference of its own")]
+    Disagreement,
+    #[error("a CIF conversion failed in `{0}`, so its output may lack most of the structure")]
+    Conversion(String),
+    #[error("`{0}` would fail even so; mend its other checks first")]
+    StillFails(String),
+    #[error("it is read-only")]
+    ReadOnly,
+    #[error(transparent)]
+    Unreadable(#[from] PlanError),
+    #[error(transparent)]
+    Unwritable(#[from] io::Error),
+}
+
+struct Updater<'a> {
+    context: &'a Context,
+    /// By suite and case.
+    cases: HashMap<(usize, usize), &'a Deferred>,
+    /// The new content of each check's reference.
+    new: HashMap<CheckAddress, Digest>,
+}
+
+pub fn update(
+    context: &Context,
+    deferred: Vec<Deferred>,
+    remarks: &mut Remarks,
+) -> Vec<(CaseId, CaseReport)> {
+    let place = |done: &Deferred| {
+        let address = context.workload.cases[done.case].address;
+        (address.suite, address.case)
+    };
+    let has_verdict = |done: &&Deferred| {
+        done.is_in_time && matches!(done.outcome.ending.meaning(), Meaning::Status(_))
+    };
+    let cases = deferred.iter().filter(has_verdict).map(|done| (place(done), done)).collect();
+    let mut updater = Updater { context, cases, new: HashMap::default() };
+    if context.stop.reason().is_none() {
+        updater.write_all(remarks);
+    }
+    let judged = |done: &Deferred| match updater.cases.get(&place(done)) {
+        Some(done) => (
+            done.case,
+            CaseReport {
+                cached: done.report.cached,
+                seconds: done.report.seconds,
+                ..updater.report(done)
+            },
+        ),
+        None => (done.case, done.report.clone()),
+    };
+    deferred.iter().map(judged).collect()
+}
+
+impl Updater<'_> {
+    fn write_all(&mut self, remarks: &mut Remarks) {
+        let mut refused = Vec::new();
+        let mut planned = Vec::new();
+        for update in &self.context.options.reference_updates {
+            match self.new_content(update) {
+                Ok(None) => {}
+                Ok(Some(digest)) => planned.push((update, digest)),
+                Err(refusal) => refused.push((update, refusal)),
+            }
+        }
+        self.new = planned
+            .iter()
+            .flat_map(|(update, digest)| update.checks.iter().map(|check| (*check, *digest)))
+            .collect();
+        // Leaving one reference alone can fail a case, whose other references must then stay too.
+        while let Some((index, name)) = planned
+            .iter()
+            .enumerate()
+            .find_map(|(index, (update, _))| Some((index, self.failing_case(update)?)))
+        {
+            let (update, _) = planned.remove(index);
+            self.forget(update);
+            refused.push((update, Refusal::StillFails(name)));
+        }
+        for (update, digest) in planned {
+            match self.write(update, &digest) {
+                Ok(()) => remarks.note(format!("wrote the reference {}", update.path.display())),
+                Err(refusal) => {
+                    self.forget(update);
+                    refused.push((update, refusal));
+                }
+            }
+        }
+        for (update, refusal) in refused {
+            remarks
+                .warn(format!("did not write the reference {}: {refusal}", update.path.display()));
+        }
+    }
+
+    fn forget(&mut self, update: &ReferenceUpdate) {
+        for check in &update.checks {
+            self.new.remove(check);
+        }
+    }
+
+    /// `None` if the reference passes as it is, or none of its cases ran.
+    fn new_content(&self, update: &ReferenceUpdate) -> Result<Option<Digest>, Refusal> {
+        let ran: Vec<_> = update
+            .checks
+            .iter()
+            .filter_map(|check| Some((*self.cases.get(&(check.suite, check.case))?, check.check)))
+            .collect();
+        if ran.iter().all(|(done, check)| self.passes(done, *check)) {
+            return Ok(None);
+        }
+        let mut outputs = Vec::new();
+        for (done, check) in &ran {
+            let entry = &self.context.workload.cases[done.case];
+            let Assertion::Compare(comparison) = &entry.run().checks[*check].assertion else {
+                continue;
+            };
+            outputs.push(done.outcome.output(comparison.place.output.as_deref())?.content.digest);
+            if done.has_warning {
+                return Err(Refusal::Conversion(entry.name.clone()));
+            }
+        }
+        outputs.dedup();
+        match outputs[..] {
+            _ if update.is_input => Err(Refusal::Input),
+            _ if ran.len() < update.checks.len() => Err(Refusal::NotRun),
+            _ if update.path.metadata().is_ok_and(|file| file.permissions().readonly()) => {
+                Err(Refusal::ReadOnly)
+            }
+            [only] => Ok(Some(only)),
+            _ => Err(Refusal::Disagreement),
+        }
+    }
+
+    fn passes(&self, done: &Deferred, check: usize) -> bool {
+        let checks = &self.context.workload.cases[done.case].run().checks[check..=check];
+        let verdicts = judge::verdicts(self.context, &[checks], &done.outcome, &Blobs::default());
+        matches!(verdicts.distinct[..], [Verdict::Passed])
+    }
+
+    /// The name of a case of this reference that does not pass against the new references.
+    fn failing_case(&self, update: &ReferenceUpdate) -> Option<String> {
+        let reports =
+            update.checks.iter().map(|check| self.report(self.cases[&(check.suite, check.case)]));
+        reports.into_iter().find(|report| report.result.is_red()).map(|report| report.name)
+    }
+
+    fn report(&self, done: &Deferred) -> CaseReport {
+        let entry = &self.context.workload.cases[done.case];
+        let mut checks = entry.run().checks.clone();
+        let mut has_changed = false;
+        for (index, check) in checks.iter_mut().enumerate() {
+            if let Some(digest) = self.new.get(&CheckAddress {
+                suite: entry.address.suite,
+                case: entry.address.case,
+                check: index,
+            }) && let Check { assertion: Assertion::Compare(comparison), .. } =
+                Arc::make_mut(check)
+            {
+                (comparison.reference, has_changed) = (Some(*digest), true);
+            }
+        }
+        if !has_changed {
+            return done.report.clone();
+        }
+        judge::judge_by(self.context, &[done.case], &[&checks], &done.outcome, &Blobs::default())
+            .remove(0)
+    }
+
+    fn write(&self, update: &ReferenceUpdate, digest: &Digest) -> Result<(), Refusal> {
+        let bytes = self.context.read(digest)?;
+        plan::disk::write_output(&update.path, |file| file.write_all(&bytes))?;
+        Ok(())
+    }
+}

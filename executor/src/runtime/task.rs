@@ -1,0 +1,92 @@
+//! An action whose inputs are all known, and what can come of it.
+
+use super::context::Context;
+use crate::outcome::{CaseReport, Content, NoOutput, Outcome};
+use crate::schedule::{ActionId, CaseId, TargetId};
+use plan::{Digest, Recipe, Source};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub struct Task {
+    pub action: ActionId,
+    pub timeout: Duration,
+    /// The inputs that steps made.
+    inputs: Vec<(Source, Content)>,
+}
+
+/// An outcome, and what it means for the cases whose own command it is.
+pub struct Judgement {
+    pub outcome: Arc<Outcome>,
+    pub recipe: Recipe,
+    pub reports: Vec<(CaseId, CaseReport)>,
+    /// What a case that has it as a step is told, unless it succeeded.
+    pub failure: Option<String>,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    Cache,
+    Fresh {
+        /// Of the build that its target is known to have.
+        key: Option<Digest>,
+        is_stored: bool,
+    },
+}
+
+impl Task {
+    /// The error names the step that lacks an output.
+    pub fn new<'a>(
+        context: &Context,
+        action: ActionId,
+        outcome_of: impl Fn(ActionId) -> &'a Outcome,
+    ) -> Result<Task, (ActionId, NoOutput)> {
+        let workload = &context.workload;
+        let mut inputs = Vec::new();
+        for (_, source) in workload.action(action).files() {
+            let Source::Output { action: step, name } = source else { continue };
+            let step = workload.graph.index(step);
+            let output = outcome_of(step).output(name.as_deref()).map_err(|lack| (step, lack))?;
+            inputs.push((source.clone(), output.content));
+        }
+        Ok(Task { action, timeout: workload.demand(action).timeout, inputs })
+    }
+
+    pub fn content(&self, context: &Context, source: &Source) -> Content {
+        match source {
+            Source::Blob(digest) => {
+                Content { digest: *digest, size: context.size(digest).unwrap_or(0) }
+            }
+            Source::Output { .. } => self.made_by_step(source).expect("its steps are done"),
+        }
+    }
+
+    pub fn made_by_step(&self, source: &Source) -> Option<Content> {
+        self.inputs.iter().find(|(input, _)| input == source).map(|(_, content)| *content)
+    }
+
+    /// With a build, its digest is a cache key.
+    pub fn recipe(&self, context: &Context, target: TargetId, build: Option<Digest>) -> Recipe {
+        let action = context.workload.action(self.action);
+        let mut recipe = Recipe::of(action, |source| Some(self.made_by_step(source)?.digest));
+        context.places[target].target.backend.extend_recipe(action, &mut recipe);
+        match build {
+            Some(build) => recipe.with_build(build),
+            None => recipe,
+        }
+    }
+
+    pub fn may_be_cached(&self, context: &Context, target: TargetId) -> bool {
+        context.caches
+            && !context.workload.demand(self.action).opts_out_of_cache
+            && !context.places[target].target.never_cache
+    }
+
+    /// About how many bytes it takes to check an outcome.
+    pub fn weight(&self, context: &Context, outcome: &Outcome) -> u64 {
+        let cases = context.workload.demand(self.action).cases.iter();
+        let checks = cases.flat_map(|&case| &context.workload.cases[case].run().checks);
+        let largest_reference =
+            checks.filter_map(|check| context.size(&check.assertion.blob()?)).max();
+        outcome.contents().map(|content| content.size).sum::<u64>() + largest_reference.unwrap_or(0)
+    }
+}

@@ -1,0 +1,1 @@
+applications: {demo: {fingerprint: {value: v, files: [registry.json], command: [echo, image]}}}

@@ -1,0 +1,2 @@
+applications:
+  tool: {spec: config_tool.yaml, backend: local, fingerprint: {value: fixed}}
