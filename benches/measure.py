@@ -16,7 +16,7 @@ from typing import Any
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SHARED = CHECKOUT.parent / "shared"
-OURS = str(CHECKOUT / "target/release/qcrbox-suite")
+OURS = os.environ.get("QCRBOX_SUITE") or str(CHECKOUT / "target/release/qcrbox-suite")
 QCRBOX_TEST = os.environ.get("QCRBOX_TEST")
 
 

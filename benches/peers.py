@@ -63,6 +63,20 @@ def against_gemmi(work: str, arguments: list[str]) -> None:
     row(work, ours, f"`gemmi {best}`", costs[best])
 
 
+def compare() -> None:
+    rows = list(range(LOOP_ROWS))
+    write("reference.cif", inputs.reflections(rows))
+    tolerant = "{result_type: cif_compare, reference: reference.cif, allowed_deviation: 0.02}"
+    suite("a.yaml", "builtin", [case("a", "output.cif", f"      - {tolerant}\n")])
+    for order in ("in order", "shuffled"):
+        write("output.cif", inputs.reflections(rows, noise=0.01))
+        once([OURS, "compile", "a.yaml"], [0])
+        ours = measure([OURS, "execute", "--no-cache"], runs=5)
+        theirs = measure(["gemmi", "validate", "reference.cif", "output.cif"], runs=3)
+        row(f"`cif_compare`: two 53 MB files, {order}", ours, "`gemmi validate`", theirs)
+        random.Random(3).shuffle(rows)
+
+
 def checks_on_real_output() -> None:
     shutil.copy(SHARED / "cif/real/qcrbox_ylid.cif", "ylid.cif")
     checks = [check("within", f"_cell.length_{axis}", min_value=1, max_value=99) for axis in "abc"]

@@ -3,7 +3,8 @@
     python3 benches/run.py [NAME...]
 
 Needs ../shared, GNU time, ninja, gemmi, and PyYAML and libroadrunner in this Python. Set
-QCRBOX_TEST to an installed `qcrbox-test` program to include it.
+QCRBOX_TEST to an installed `qcrbox-test` program to include it, and QCRBOX_SUITE to time another
+build of ours.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "cached": peers.cached_plan,
     "query": peers.query,
     "checks": peers.checks_on_real_output,
+    "compare": peers.compare,
     "lookups": peers.many_lookups,
     "validate": peers.validate_small,
     "server": peers.server,
@@ -36,7 +38,8 @@ def main() -> None:
     names = sys.argv[1:] or list(BENCHMARKS)
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
-    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=CHECKOUT, check=True)
+    if "QCRBOX_SUITE" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=CHECKOUT, check=True)
     if names != ["growth"]:
         print("| Work | Ours | Memory | Against | That | Memory | Ratio |\n" + "|---" * 7 + "|")
     for name in names:

@@ -88,10 +88,12 @@ impl Line {
 
 /// Whatever in a pattern could name a file or a program, apart from the files that it writes to.
 pub fn words(pieces: &[Piece]) -> Vec<String> {
-    let text = |piece| match piece {
-        &Piece::Text(ref text) => text.as_str(),
-        &Piece::Placeholder(_) => "{}",
-    };
+    fn text(piece: &Piece) -> &str {
+        match piece {
+            Piece::Text(text) => text,
+            Piece::Placeholder(_) => "{}",
+        }
+    }
     let line: String = pieces.iter().map(text).collect();
     let redirection =
         plan::text::regex(r#">\s*("[^"]*"|'[^']*'|[^\s;&|<>()]+)"#).expect("it is valid");
