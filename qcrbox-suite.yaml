@@ -3,4 +3,3 @@ applications:
   cell_tools:
     spec: suites/cell_tools/config_cell_tools.yaml
     backend: local
-    fingerprint: {files: ["suites/cell_tools/*.awk"]}

@@ -12,7 +12,7 @@ from measure import OURS, Cost, measure, once
 
 
 def one_file(scale: int) -> Cost:
-    inputs.many_cases(1, 10_000 * scale, 100)
+    inputs.many_cases(1, 5_000 * scale, 100)
     return measure([OURS, "compile"], runs=3)
 
 
@@ -68,7 +68,7 @@ def matrix(count: int, rows: int) -> Cost:
 
 
 WORK: dict[str, Callable[[int], Cost]] = {
-    "`compile`: one file of 10,000 cases": one_file,
+    "`compile`: one file of 5,000 cases": one_file,
     "`compile`: 100 files, 1,000 inputs": many_files,
     "`validate`: 10,000 findings": findings,
     "`query`: 100,000 atoms like mmCIF": macromolecule,

@@ -29,18 +29,21 @@ def compile_many() -> None:
         row(work, ours, "`qcrbox-test` loading them", measure([python, "-c", load], runs=0))
 
 
-def cached_plan() -> None:
-    inputs.many_cases(100, 100, 1000)
+def ninja_no_op() -> Cost:
     edges = "".join(f"build out/{n}: touch suites/in/{n % 1000}.cif\n" for n in range(10_000))
     write("build.ninja", "rule touch\n  command = : > $out\n" + edges)
-    once(["ninja"], [0])
+    return measure(["ninja"], runs=41)
+
+
+def cached_plan() -> None:
+    inputs.many_cases(100, 100, 1000)
     once([OURS, "compile"], [0])
     with stand_in([f"app{n}" for n in range(20)]) as url:
         execute = [OURS, "execute", "--qcrbox-url", url]
         once(execute, [0])
         ours = measure(execute, runs=41)
         assert "0 commands ran, 10000 cases from the cache" in printed()
-        row("`execute`: that plan, all cached", ours, "ninja's no-op", measure(["ninja"], runs=41))
+        row("`execute`: that plan, all cached", ours, "ninja's no-op", ninja_no_op())
 
 
 def query() -> None:

@@ -16,6 +16,7 @@ import tempfile
 from pathlib import Path
 
 import growth
+import observing
 import peers
 from measure import CHECKOUT
 
@@ -30,6 +31,9 @@ BENCHMARKS = {
     "server": peers.server,
     "stacks": peers.two_stacks,
     "sbml": peers.sbml,
+    "qcrboxtools": observing.qcrboxtools,
+    "roadrunner": observing.roadrunner,
+    "local": observing.many_local_cases,
     "growth": growth.at_ten_times,
 }
 

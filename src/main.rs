@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod config;
 mod console;
+mod mapped;
 mod outputs;
 
 use clap::{CommandFactory, Parser};

@@ -115,7 +115,7 @@ pub struct ExecuteArgs {
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// Run again whenever a suite, an input or a fingerprinted file is saved
+    /// Run again whenever a suite, an input or a file that a command read is saved
     #[arg(long, conflicts_with_all = ["update_references", "shard"])]
     pub watch: bool,
     /// Write the references of `cif_compare` checks from the outputs

@@ -28,6 +28,7 @@ pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
         &settings,
         &args.execution,
         Terminal::new(Box::new(anstream::stdout()), args.execution.reports.verbose),
+        |_| {},
     )
 }
 
@@ -58,11 +59,13 @@ pub fn execute_plan(
     settings: &Settings,
     args: &ExecutionArgs,
     mut terminal: Terminal,
+    afterwards: impl FnOnce(&Execution),
 ) -> Result<Exit> {
     let mut execution = match args.repeat {
         None => executor::run::execute(plan, settings, &mut |event| terminal.observe(event))?,
         Some(times) => repeat(plan, settings, times.get(), &mut terminal)?,
     };
+    afterwards(&execution);
     if args.dry_run {
         terminal.finish_dry_run(&execution.report);
         let summary = execution.report.summary;

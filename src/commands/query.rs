@@ -7,12 +7,10 @@ use cif::Document;
 use clap::Args;
 use executor::report::Exit;
 use plan::Literal;
-use plan::limits::STORED_BYTES;
 use plan::text::{printable, printable_lines};
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -33,10 +31,12 @@ pub struct QueryArgs {
 }
 
 pub fn query(args: &QueryArgs) -> Result<Exit> {
-    let path = args.file.display();
-    let content = read(&args.file).with_context(|| format!("cannot read {path}"))?;
-    let document =
-        Document::parse(&content).with_context(|| format!("{path} is not a valid CIF"))?;
+    crate::mapped::with_content(&args.file, |content| answer(content, args))
+}
+
+fn answer(content: &[u8], args: &QueryArgs) -> Result<Exit> {
+    let document = Document::parse(content)
+        .with_context(|| format!("{} is not a valid CIF", args.file.display()))?;
     let (values, exit) = match select(&document, args) {
         Ok(values) => (values, Exit::Passed),
         Err(reason) => {
@@ -46,22 +46,6 @@ pub fn query(args: &QueryArgs) -> Result<Exit> {
     };
     console::unless_closed(print(values, args.json))?;
     Ok(exit)
-}
-
-/// A pipe too. Mapping the file would be quicker, but would crash if it were rewritten meanwhile.
-fn read(path: &std::path::Path) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    let mut content = Vec::new();
-    if size <= STORED_BYTES {
-        content.reserve_exact(size as usize);
-        file.take(STORED_BYTES + 1).read_to_end(&mut content)?;
-    }
-    if size.max(content.len() as u64) > STORED_BYTES {
-        Err(plan::disk::too_large(STORED_BYTES))
-    } else {
-        Ok(content)
-    }
 }
 
 type Values<'a> = Box<dyn Iterator<Item = Cow<'a, [u8]>> + 'a>;

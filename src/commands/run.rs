@@ -68,7 +68,8 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     if args.update_references {
         settings.options.reference_updates = reference_updates(&compiled, &plan);
     }
-    if let Some(watcher) = watcher {
+    settings.project.outputs.push(args.compile.output.clone());
+    if let Some(watcher) = &mut watcher {
         watcher.watch(executor::backend::fingerprinted_files(&settings.backends))?;
     }
     // Standard output holds one JSON document already.
@@ -80,6 +81,9 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         &settings,
         &args.execution,
         Terminal::new(out, args.execution.reports.verbose),
+        |execution| {
+            watcher.into_iter().for_each(|watcher| watcher.follow(execution.observed_files()))
+        },
     )
 }
 

@@ -31,6 +31,16 @@ impl Watcher {
         self.ignored.extend(paths.into_iter().filter_map(|path| plan::disk::real_path(path).ok()));
     }
 
+    /// For files that commands read, of which some may lie in folders that we may not watch.
+    pub fn follow(&mut self, files: BTreeSet<PathBuf>) {
+        for file in files {
+            self.globs.entry(file.clone()).or_insert_with(|| vec![FileGlob::all_of(&file)]);
+        }
+        if let Err(error) = self.watch([]) {
+            crate::console::remark(&format!("warning: {error:#}"));
+        }
+    }
+
     pub fn watch(&mut self, globs: impl IntoIterator<Item = FileGlob>) -> Result<()> {
         for glob in globs {
             let Ok(root) = plan::disk::real_path(glob.root()) else { continue };
@@ -50,14 +60,17 @@ impl Watcher {
         let is_covered = |folder: &Path| {
             folder.ancestors().skip(1).any(|above| folders.get(above) == Some(&true))
         };
+        let mut result = Ok(());
         for (folder, recursive) in folders.iter().filter(|(folder, _)| !is_covered(folder)) {
             let mode =
                 if *recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-            self.inner
-                .watch(folder, mode)
-                .with_context(|| format!("cannot watch {}", folder.display()))?;
+            result = result.and(
+                self.inner
+                    .watch(folder, mode)
+                    .with_context(|| format!("cannot watch {}", folder.display())),
+            );
         }
-        Ok(())
+        result
     }
 
     /// The first path that changed, also while the last run was going on. `None` on Ctrl-C.

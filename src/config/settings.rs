@@ -70,6 +70,15 @@ impl Config {
         );
         let reports = &args.reports;
         let sbml = self.sbml(args).context("the SBML settings")?;
+        let cache_folder = self.cache_folder(args.cache_dir.as_deref());
+        let folders = [cache_folder.clone(), args.log_dir.clone(), crate::cli::DEFAULT_PLAN.into()]
+            .into_iter()
+            .chain(remote.iter().map(PathBuf::from));
+        let outputs = crate::outputs::Outputs::of_execution(args)
+            .paths()
+            .map(PathBuf::from)
+            .chain(folders)
+            .collect();
         let checks = executor::check::Options { repeats: sbml.repeats };
         Ok(Settings {
             backends: BackendSettings {
@@ -79,8 +88,9 @@ impl Config {
                 secret_variables: self.secret_variables(),
             },
             adjustments: self.adjustments(args)?,
+            project: executor::reuse::Project { root: self.folder.clone(), outputs },
             cache: CacheSettings {
-                folder: self.cache_folder(args.cache_dir.as_deref()),
+                folder: cache_folder,
                 enabled: !args.no_cache && args.repeat.is_none(),
                 max_bytes: self.cache_size()?.as_u64(),
                 remote: remote
@@ -262,9 +272,22 @@ impl Config {
                 }
                 (.., None, None) => None,
             };
+        let configured = sbml
+            .wrapper
+            .as_ref()
+            .or(sbml.worker.as_ref())
+            .map(|line| command_line(line, &self.folder))
+            .transpose()?;
+        // A fingerprint describes the simulator that it stands beside.
+        let is_another = match (&simulator, configured) {
+            (Some(Simulator::Wrapper(line) | Simulator::Worker(line)), Some(configured)) => {
+                line.words != configured.words
+            }
+            (Some(Simulator::Outputs(_)) | None, _) | (_, None) => false,
+        };
         Ok(backend::Sbml {
             simulator,
-            fingerprint: self.fingerprint(&sbml.fingerprint)?,
+            fingerprint: self.fingerprint(&sbml.fingerprint)?.filter(|_| !is_another),
             repeats: args
                 .stochastic_repeats
                 .or(sbml.stochastic_repeats)

@@ -63,16 +63,6 @@ fn only_a_fingerprint_command_outlives_a_restart() {
 }
 
 #[test]
-fn without_a_fingerprint_nothing_is_reused_and_one_line_says_so() {
-    let project = copier();
-    project
-        .edit("qcrbox-suite.yaml", ", fingerprint: {files: [app/version.txt]}", "")
-        .suite("tool", &echoes("copy", 0..2))
-        .run("run", 0);
-    project.run("run", 0).ran(2, 0).says("add a `fingerprint` under `applications: tool:`");
-}
-
-#[test]
 fn a_fingerprint_that_identifies_nothing_is_refused() {
     for (fingerprint, cause) in [
         ("{files: ['*.py']}", "matches no file"),

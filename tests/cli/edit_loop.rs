@@ -19,12 +19,12 @@ fn filters_select_by_name_or_suite_and_must_select_something() {
 
 #[test]
 fn rerun_failed_runs_the_failures_afresh_and_keeps_the_new_result() {
-    let project = Project::local(&[("read", "cp ../state.cif {out}", &["n"])]);
-    project.edit("app/config_tool.yaml", "../state.cif", "../state.*");
+    let project = Project::local(&[("read", UNSEEN_VALUE, &["n"])]).with_variable("CI_VALUE", "1");
     let cases = [1, 2]
         .map(|n| case(&format!("wants {n}"), "read", &format!("{{name: n, value: {n}}}"), &is(n)));
-    project.write("app/state.cif", "data_x _x.y 1").suite("tool", &cases).run("run", 1);
-    project.write("app/state.cif", "data_x _x.y 2").run("run", 1).ran(0, 2);
+    project.suite("tool", &cases).run("run", 1);
+    let project = project.with_variable("CI_VALUE", "2");
+    project.run("run", 1).ran(0, 2);
     assert_eq!(project.reported("run --rerun-failed", 0).ran(1, 0).of_cases("name"), ["wants 2"]);
     project.run("run", 0).ran(0, 2);
     project.run("run --rerun-failed", 2).says("selects no case");

@@ -15,6 +15,7 @@ mod known_faults;
 mod limits;
 mod local;
 mod many_machines;
+mod observed;
 mod on_demand;
 mod ordinary_files;
 mod peers;

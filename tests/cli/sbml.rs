@@ -30,6 +30,17 @@ fn result_of(right: &str) -> &'static str {
 }
 
 #[test]
+fn a_configured_fingerprint_is_not_lent_to_another_wrapper() {
+    let project = project();
+    project.write(
+        "qcrbox-suite.yaml",
+        "sbml: {wrapper: [sh, other.sh], fingerprint: {command: ['false']}}",
+    );
+    project.run("run 'my cases'", 2).says("fingerprint");
+    project.run(WRAPPED, 0);
+}
+
+#[test]
 fn every_reference_verdict_is_matched() {
     let Some(root) = shared("sbml") else { return };
     let project = Project::new();

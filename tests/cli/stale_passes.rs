@@ -2,10 +2,9 @@
 
 use crate::common::*;
 
-/// Its command reads `side/value`, of which the cache knows nothing.
 fn flaky() -> Project {
-    let project = Project::local(&[("go", "cp \"$TEST_SIDE/value\" {out}", &[])]);
-    project.write("side/value", "data_x _x.y 1").suite("tool", &[case("a", "go", "", &is(1))]);
+    let project = Project::local(&[("go", UNSEEN_VALUE, &[])]).with_variable("CI_VALUE", "1");
+    project.suite("tool", &[case("a", "go", "", &is(1))]);
     project
 }
 
@@ -14,7 +13,8 @@ fn a_failure_under_any_flag_withdraws_the_stored_pass() {
     for flag in ["--no-cache", "--repeat 2"] {
         let project = flaky();
         project.write("suites/twin.yaml", project.read("suites/suite.yaml")).run("run", 0);
-        project.write("side/value", "data_x _x.y 2").run("run", 0).ran(0, 2);
+        let project = project.with_variable("CI_VALUE", "2");
+        project.run("run", 0).ran(0, 2);
         project.run(&format!("run suites/suite.yaml {flag}"), 1);
         project.run("run suites/twin.yaml", 1);
         project.run("run", 1).gives("failed failed");
@@ -25,7 +25,8 @@ fn a_failure_under_any_flag_withdraws_the_stored_pass() {
 fn a_remote_cache_does_not_bring_it_back() {
     let project = flaky();
     project.run("run --remote-cache remote --remote-cache-write", 0);
-    project.write("side/value", "data_x _x.y 2").run("run --remote-cache remote --no-cache", 1);
+    let project = project.with_variable("CI_VALUE", "2");
+    project.run("run --remote-cache remote --no-cache", 1);
     project.run("run --remote-cache remote", 1);
     project.run("run --remote-cache remote --rerun-failed", 1);
     project.run("run --remote-cache remote", 1);
@@ -48,7 +49,8 @@ fn a_cancelled_case_counts_as_not_passed() {
 #[test]
 fn a_dry_run_that_shows_a_failure_is_red() {
     let project = flaky();
-    project.write("side/value", "data_x _x.y 2").run("run --dry-run", 0).says("1 case would run");
+    let project = project.with_variable("CI_VALUE", "2");
+    project.run("run --dry-run", 0).says("1 case would run");
     project.run("run", 1);
     project.run("run --dry-run", 1).says("FAIL");
 }

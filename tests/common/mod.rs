@@ -19,6 +19,8 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_qcrbox-suite");
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub const SUCCEEDS: &str = "{result_type: status, expected: successful}";
 pub const FAILS: &str = "{result_type: status, expected: failed}";
+/// A pattern whose `_x.y` comes from a variable that the cache does not count.
+pub const UNSEEN_VALUE: &str = "echo data_x _x.y $CI_VALUE > {out}";
 
 pub struct Project {
     folder: tempfile::TempDir,
@@ -41,7 +43,7 @@ impl Project {
         // Never the default address, where a developer's own stack may be.
         let project =
             Project { folder, environment: vec![("QCRBOX_API_URL".into(), server::closed_url())] };
-        // Where a command can leave a mark for the test, or find one that the cache knows nothing of.
+        // Where a command can leave a mark for the test.
         let side = project.path("side");
         fs::create_dir(&side).unwrap();
         project.with_variable("TEST_SIDE", side.to_str().unwrap())

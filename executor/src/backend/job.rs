@@ -2,7 +2,7 @@
 
 use super::Build;
 use crate::outcome::{Content, IoContext, IoError};
-use crate::process::{Cancelled, Deadline, ProcessError, Stop};
+use crate::process::{Cancelled, Deadline, ProcessError, Stop, Trace, Unobserved};
 use plan::file::PlanError;
 use plan::spec::Misfits;
 use plan::{Action, Digest, Source};
@@ -11,6 +11,7 @@ use std::error::Error;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub struct Job<'a> {
@@ -18,6 +19,9 @@ pub struct Job<'a> {
     pub stop: &'a Stop,
     /// Of the fingerprint. A worker from another revision may hold old code.
     pub revision: Option<Digest>,
+    /// Whether what its programs read is wanted.
+    pub is_observed: bool,
+    traces: RefCell<Vec<Arc<Trace>>>,
     timeout: Duration,
     host: &'a dyn Host,
     started: Cell<Option<Instant>>,
@@ -102,15 +106,27 @@ impl<'a> Job<'a> {
         stop: &'a Stop,
         host: &'a dyn Host,
     ) -> Self {
-        let (started, ended, made_by) = Default::default();
-        Job { action, stop, revision, timeout, host, started, ended, made_by }
+        let (started, ended, made_by, traces) = Default::default();
+        Job {
+            action,
+            stop,
+            revision,
+            timeout,
+            host,
+            started,
+            ended,
+            made_by,
+            traces,
+            is_observed: false,
+        }
     }
 
     /// To be called when the command starts. Its timeout counts from here.
     pub fn start(&self) -> Deadline<'a> {
         let deadline = Deadline::after(self.timeout, self.stop);
-        self.started.set(Some(deadline.started));
-        self.host.command_started();
+        if self.started.replace(Some(deadline.started)).is_none() {
+            self.host.command_started();
+        }
         deadline
     }
 
@@ -120,6 +136,23 @@ impl<'a> Job<'a> {
             self.ended.set(Some(Instant::now()));
             self.host.slot_freed();
         }
+    }
+
+    pub fn observed(self, is_observed: bool) -> Self {
+        Job { is_observed, ..self }
+    }
+
+    pub fn saw(&self, traces: impl IntoIterator<Item = Arc<Trace>>) {
+        self.traces.borrow_mut().extend(traces);
+    }
+
+    /// Why one of its programs was ended, to be run again without being observed.
+    pub fn obstacle(&self) -> Option<Unobserved> {
+        self.traces.borrow().iter().find_map(|trace| trace.obstacle().cloned())
+    }
+
+    pub fn traces(&self) -> Vec<Arc<Trace>> {
+        self.traces.take()
     }
 
     pub fn ran_on(&self, build: MadeBy) {

@@ -5,6 +5,7 @@
 mod builtin;
 mod job;
 mod local;
+mod observation;
 mod qcrbox;
 mod sbml;
 mod target;

@@ -16,6 +16,8 @@ pub struct Target {
     pub build: BuildSource,
     pub fingerprint: Option<FingerprintSource>,
     pub never_cache: bool,
+    /// Given if it can observe its commands, with where the configuration takes its fingerprint.
+    pub observes: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +85,7 @@ impl Target {
             build: BuildSource::Known(Build::default()),
             fingerprint: None,
             never_cache: false,
+            observes: None,
         }
     }
 
@@ -91,18 +94,12 @@ impl Target {
         backend: Arc<dyn Backend>,
         interface: Digest,
         fingerprint: Option<&Fingerprint>,
-        implied_files: Vec<PathBuf>,
+        implied_files: impl FnOnce() -> Vec<PathBuf>,
         section: &str,
     ) -> Self {
-        let build = match fingerprint {
-            Some(_) => BuildSource::Known(Build::default()),
-            None => BuildSource::Unknown {
-                advice: Some(format!("add a `fingerprint` under `{section}` in qcrbox-suite.yaml")),
-            },
-        };
         let fingerprint = fingerprint.map(|configured| FingerprintSource {
             configured: configured.clone(),
-            implied_files,
+            implied_files: with_interpreters(implied_files()),
             variables: Vec::new(),
         });
         Target {
@@ -110,11 +107,20 @@ impl Target {
             server: None,
             slots: Slots::Local,
             interface,
-            build,
+            build: BuildSource::Known(Build::default()),
             fingerprint,
             never_cache: false,
+            observes: Some(section.into()),
         }
     }
+}
+
+/// Adds the programs that any scripts among them are run by.
+fn with_interpreters(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let words: Vec<_> =
+        files.iter().filter_map(|file| crate::process::shebang(file)).flatten().collect();
+    files.extend(words.iter().filter_map(|word| which::which_global(word).ok()));
+    files
 }
 
 /// The words of a command line that name files, also after `=`.

@@ -1,8 +1,9 @@
 //! Our side of a supervised program.
 
-use super::command_line::{NoProgram, Program};
+use super::command_line::{CommandLine, Launcher, NoProgram, Program};
 use super::protocol::{Launch, Notice, Request, SUPERVISE, send};
 use super::stop::{Cancelled, Deadline, POLL_INTERVAL, Stop};
+use super::trace::{Doubt, Trace};
 use super::{platform, temp};
 use crate::outcome::{Blob, Ending, ExitStatus, IoContext, IoError, Produced, Signal};
 use plan::limits::{FILE_BYTES, STREAM_BYTES};
@@ -28,6 +29,15 @@ pub fn run(
     deadline: Deadline,
     outputs: &[PathBuf],
 ) -> Result<Produced, ProcessError> {
+    Ok(run_observed(program, deadline, outputs)?.0)
+}
+
+/// The same, with its trace if it is to be observed.
+pub fn run_observed(
+    program: Program,
+    deadline: Deadline,
+    outputs: &[PathBuf],
+) -> Result<(Produced, Trace), ProcessError> {
     let capture = Capture::new()?;
     let mut child = Child::start(program, Some(capture.stdout.path()), capture.stderr.path())?;
     let limits = capture.limits(outputs);
@@ -36,9 +46,28 @@ pub fn run(
             break end;
         }
     };
+    let trace = child.take_trace();
     drop(child);
     let end = limits.exceeded().map_or(end, End::Other);
-    capture.finish(|stderr| end.ending(stderr), deadline.stop)
+    Ok((capture.finish(|stderr| end.ending(stderr), deadline.stop)?, trace))
+}
+
+/// Whether this system lets a program be observed.
+pub fn can_observe() -> bool {
+    let attempt = || {
+        let line = CommandLine {
+            words: vec![platform::SHELL.into(), "-c".into(), ":".into()],
+            folder: temp::root()?,
+        };
+        let mut program = Launcher::default().program(&line)?;
+        program.observe(&line, None)?;
+        run_observed(
+            program,
+            Deadline::after(std::time::Duration::from_secs(60), &Stop::never()),
+            &[],
+        )
+    };
+    !attempt().is_ok_and(|(_, trace)| matches!(trace.doubt, Some(Doubt::Unobserved(_))))
 }
 
 /// Files for what a command prints. A pipe would stay open for as long as any child of it.
@@ -113,6 +142,8 @@ pub enum Heard {
     /// Some of a worker's standard output.
     Printed(Vec<u8>),
     Orphans(usize),
+    /// See [`Child::take_trace`].
+    Trace,
     End(End),
 }
 
@@ -129,6 +160,7 @@ pub struct Child {
     group: Option<u32>,
     /// Held back until all that the program printed has been heard.
     end: Option<End>,
+    trace: Option<Trace>,
 }
 
 impl Child {
@@ -159,8 +191,9 @@ impl Child {
             stdout: stdout.map(Into::into),
             stderr: stderr.into(),
             overlay: program.overlay,
+            watch: program.watch,
         };
-        let mut child = Child { supervisor, messages, group: None, end: None };
+        let mut child = Child { supervisor, messages, group: None, end: None, trace: None };
         child.tell(&launch);
         Ok(child)
     }
@@ -172,6 +205,13 @@ impl Child {
     fn tell(&mut self, message: &impl serde::Serialize) {
         // If it has gone, listening says how.
         let _ = send(self.supervisor.stdin.as_mut().expect("it is open until the drop"), message);
+    }
+
+    /// The one that was heard last. Without one, what the program did is not known.
+    pub fn take_trace(&mut self) -> Trace {
+        self.trace.take().unwrap_or_else(|| {
+            Trace::doubtful(Doubt::Unfollowed("it did not end by itself".into()))
+        })
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -187,12 +227,17 @@ impl Child {
             match self.messages.recv_timeout(left.min(POLL_INTERVAL)) {
                 Ok(Message::Printed(bytes)) => return Ok(Heard::Printed(bytes)),
                 Ok(Message::Notice(Notice::Orphans(count))) => return Ok(Heard::Orphans(count)),
+                Ok(Message::Notice(Notice::Trace(trace))) => {
+                    self.trace = Some(trace);
+                    return Ok(Heard::Trace);
+                }
                 Ok(Message::Notice(Notice::Started { pid })) => self.group = Some(pid),
                 Ok(Message::Notice(Notice::NotStarted { cause })) => {
                     self.end = Some(End::Other(Ending::NeverStarted(cause)));
                 }
                 Ok(Message::Notice(Notice::Exited(status))) => {
-                    (self.group, self.end) = (None, Some(End::Exit(status)));
+                    self.group = None;
+                    self.end.get_or_insert(End::Exit(status));
                 }
                 Err(Timeout) if self.is_running() => {
                     if let Some(flood) = limits.exceeded() {

@@ -1,7 +1,10 @@
 //! A configured command line, and the program that it starts.
 
 use super::protocol::Overlay;
+use super::trace::{View, Watch};
+use crate::outcome::{IoContext, IoError};
 use std::ffi::OsString;
+use std::path::Path;
 use std::path::PathBuf;
 
 /// A program and its arguments, with the folder that they are relative to. Never empty.
@@ -34,6 +37,15 @@ impl CommandLine {
         })
     }
 
+    /// Where on the PATH its program would be found first, if it were there.
+    fn places_before(&self, found: &Path) -> Vec<PathBuf> {
+        let folders =
+            std::env::var_os("PATH").filter(|_| !self.words[0].contains('/')).unwrap_or_default();
+        let places = std::env::split_paths(&folders)
+            .map(|folder| self.folder.join(folder).join(&self.words[0]));
+        places.take_while(|place| place != found).collect()
+    }
+
     pub(crate) fn arguments(&self) -> &[String] {
         &self.words[1..]
     }
@@ -47,9 +59,30 @@ pub struct Program {
     /// Changes to our own environment. `None` removes a variable.
     pub variables: Vec<(String, Option<String>)>,
     pub overlay: Option<Overlay>,
+    pub watch: Option<Watch>,
+}
+
+/// The words after a script's `#!`.
+pub fn shebang(program: &Path) -> Option<Vec<PathBuf>> {
+    let head = plan::disk::head(program, 256);
+    let line =
+        String::from_utf8_lossy(head.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?)
+            .into_owned();
+    Some(line.split([' ', '\t']).filter(|word| !word.is_empty()).map(PathBuf::from).collect())
 }
 
 impl Program {
+    /// `line` is what it was made from.
+    pub fn observe(&mut self, line: &CommandLine, view: Option<View>) -> Result<(), IoError> {
+        // Its temporary files have new names each time, and are its own.
+        let private = super::temp::root()?;
+        let temporary = private.join("tmp");
+        std::fs::create_dir_all(&temporary).cannot("make", temporary.display())?;
+        self.set("TMPDIR", temporary.display());
+        self.watch = Some(Watch { private, view, searched: line.places_before(&self.path) });
+        Ok(())
+    }
+
     pub fn set(&mut self, name: &str, value: impl ToString) {
         self.variables.push((name.into(), Some(value.to_string())));
     }
@@ -69,6 +102,7 @@ impl Launcher {
             folder: line.folder.clone(),
             variables: self.secret_variables.iter().map(|name| (name.clone(), None)).collect(),
             overlay: None,
+            watch: None,
         };
         // Python reuses bytecode whose source has the same size and the same second of change,
         // which would run old code under a new identity.

@@ -1,5 +1,6 @@
 //! What we and a supervisor say to each other: JSON lines on its standard input and error.
 
+use super::trace::{Trace, Watch};
 use crate::outcome::ExitStatus;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -19,6 +20,7 @@ pub struct Launch {
     pub stdout: Option<OsString>,
     pub stderr: OsString,
     pub overlay: Option<Overlay>,
+    pub watch: Option<Watch>,
 }
 
 /// Folders that the program can change without changing them for anyone else.
@@ -46,6 +48,10 @@ pub struct Layer {
 pub enum Request {
     Input(String),
     CountOrphans,
+    /// A lasting one counts for all of a worker's later work, and later ones leave it out.
+    TakeTrace {
+        is_lasting: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +64,8 @@ pub enum Notice {
     },
     /// The processes of the tree whose parents have ended.
     Orphans(usize),
+    /// Also sent unasked, just before the end.
+    Trace(Trace),
     /// The whole tree has ended.
     Exited(ExitStatus),
 }

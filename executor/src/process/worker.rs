@@ -7,11 +7,13 @@ use super::command_line::Program;
 use super::protocol::Request;
 use super::stop::{Cancelled, Deadline};
 use super::temp;
+use super::trace::Trace;
 use crate::outcome::{Blob, Ending, IoContext, IoError, Meaning};
 use plan::limits::STREAM_BYTES;
 use serde::Deserialize;
 use serde_json::Value;
 use std::io::Seek;
+use std::sync::Arc;
 use tempfile::NamedTempFile;
 
 /// How much of a worker's other output is kept, and so how long a reply can be.
@@ -41,13 +43,16 @@ pub struct Worker {
     requests: u64,
     /// It owes a reply, so it cannot take another request.
     is_awaited: bool,
+    /// What all its later work depends on. `None` if it is not observed.
+    lasting: Option<Vec<Arc<Trace>>>,
 }
 
 impl Worker {
     pub fn start(program: Program) -> Result<Self, IoError> {
         let stderr = temp::file()?;
+        let lasting = program.watch.as_ref().map(|_| Vec::new());
         let child = Child::start(program, None, stderr.path())?;
-        Ok(Worker { child, stderr, requests: 0, is_awaited: false })
+        Ok(Worker { child, stderr, requests: 0, is_awaited: false, lasting })
     }
 
     /// Not after it has crashed, hung or been cancelled.
@@ -76,7 +81,7 @@ impl Worker {
                     }
                     None => {}
                 },
-                Heard::Orphans(_) => {}
+                Heard::Orphans(_) | Heard::Trace => {}
                 Heard::End(End::Other(ending)) => break Err(ending),
                 Heard::End(End::Exit(status)) => {
                     break Err(match status.ending(b"") {
@@ -91,6 +96,33 @@ impl Worker {
         Ok(Answer { reply, stdout: printed.kept.into(), stderr: self.drain_stderr()? })
     }
 
+    pub fn is_observed(&self) -> bool {
+        self.lasting.is_some()
+    }
+
+    /// All that its work so far depends on. What it did since the last call counts for its later
+    /// work too if that `is_lasting`, and not if it was done in a child that has ended.
+    pub fn traces(
+        &mut self,
+        is_lasting: bool,
+        stop: &super::Stop,
+    ) -> Result<Vec<Arc<Trace>>, Cancelled> {
+        let Some(lasting) = &mut self.lasting else { return Ok(Vec::new()) };
+        self.child.request(&Request::TakeTrace { is_lasting });
+        let deadline = Deadline::after(std::time::Duration::from_secs(60), stop);
+        while self.child.is_running()
+            && !matches!(
+                self.child.listen(deadline, &Limits::default())?,
+                Heard::Trace | Heard::End(_)
+            )
+        {}
+        let latest = Some(Arc::new(self.child.take_trace()))
+            .filter(|trace| !trace.seen.is_empty() || trace.doubt.is_some());
+        let all = lasting.iter().cloned().chain(latest.clone()).collect();
+        lasting.extend(latest.filter(|_| is_lasting));
+        Ok(all)
+    }
+
     /// Whether a process that it started has outlived its parent.
     pub fn has_orphans(&mut self, deadline: Deadline) -> Result<bool, Cancelled> {
         self.child.request(&Request::CountOrphans);
@@ -98,7 +130,7 @@ impl Worker {
             match self.child.listen(deadline, &Limits::default())? {
                 Heard::Orphans(count) => return Ok(count > 0),
                 Heard::End(_) => return Ok(true),
-                Heard::Printed(_) => {}
+                Heard::Printed(_) | Heard::Trace => {}
             }
         }
     }

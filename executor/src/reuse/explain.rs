@@ -4,8 +4,10 @@ use super::history::{History, Recipes};
 use plan::{Recipe, Suite};
 use std::collections::BTreeMap;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reason {
+    /// Something that it was seen to read, in words.
+    Changed(std::sync::Arc<str>),
     CacheOff,
     OptedOut,
     Rerun,
@@ -63,6 +65,7 @@ impl Explainer {
             self.suite(&label).0.get(&label.key()).map(|earlier| recipe.changes_since(earlier))
         });
         let fixed = match (reason, changes) {
+            (Reason::Changed(change), _) => return change.to_string(),
             (Reason::CacheOff, _) => "the cache is off",
             (Reason::Rerun, _) => "--rerun-failed bypasses the cache",
             (Reason::OptedOut, _) => "it is never cached",

@@ -1,6 +1,7 @@
 //! What the cache remembers of earlier runs, apart from their results. It is never shared.
 
 use super::cache::{Cache, Section};
+use crate::process::{Stamp, machine_id};
 use plan::{Digest, Recipe, System};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ pub struct History(pub Arc<Cache>);
 pub struct SuiteRecord {
     /// Covers the suite, the checker and the builds under which every case last passed.
     pub passed_as: Option<Digest>,
+    /// The sets of observations behind those passes.
+    pub observed: Vec<Digest>,
     /// The cases that did not pass when they were last selected.
     pub failed: BTreeSet<String>,
 }
@@ -23,12 +26,15 @@ pub type Recipes = BTreeMap<(String, Option<String>), Recipe>;
 
 const SUITE: &str = "suite";
 const RECIPES: &str = "recipes";
+const STAMPS: &str = "stamps";
+const ENVIRONMENT: &str = "environment";
 const INSTANCE: &str = "instance";
 
 impl History {
     pub fn suite(&self, path: &str) -> SuiteRecord {
         let earlier = || SuiteRecord {
             passed_as: None,
+            observed: Vec::new(),
             failed: super::format_1::failed_cases(&self.0, path),
         };
         self.read(SUITE, path).unwrap_or_else(earlier)
@@ -55,6 +61,24 @@ impl History {
         if self.last_instance(target) != instance {
             self.0.write(Section::History, &key(INSTANCE, target), &instance);
         }
+    }
+
+    /// The digests of files, the newest first. Stamps mean nothing on another machine.
+    pub fn stamps(&self) -> Vec<(Stamp, Digest)> {
+        self.read(STAMPS, &machine_id()).unwrap_or_default()
+    }
+
+    pub fn set_stamps(&self, stamps: &Vec<(Stamp, Digest)>) {
+        self.0.write(Section::History, &key(STAMPS, &machine_id()), stamps);
+    }
+
+    /// A hint of each variable in the environment with this digest.
+    pub fn environment(&self, digest: &Digest) -> Option<BTreeMap<String, [u8; 2]>> {
+        self.read(ENVIRONMENT, &digest.to_hex())
+    }
+
+    pub fn set_environment(&self, digest: &Digest, hints: &BTreeMap<String, [u8; 2]>) {
+        self.0.write(Section::History, &key(ENVIRONMENT, &digest.to_hex()), hints);
     }
 
     /// Changes whenever a stored result of a system is withdrawn or pruned. Whatever was concluded

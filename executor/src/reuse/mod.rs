@@ -6,15 +6,18 @@ mod fingerprint;
 mod format_1;
 mod history;
 mod identity;
+mod observed;
 mod results;
 mod tracker;
 
 pub use fingerprint::FingerprintError;
+pub use observed::Project;
 pub use results::is_entry;
 
 pub(crate) use explain::{Explainer, Label, Reason};
 pub(crate) use history::{History, SuiteRecord};
 pub(crate) use identity::Identity;
+pub(crate) use observed::{Observed, Observer};
 pub(crate) use results::{Found, Record, Results, Wanted, verdict_key};
 pub(crate) use tracker::{Tracker, Unconfirmed};
 

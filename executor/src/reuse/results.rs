@@ -5,6 +5,7 @@ use super::explain::Reason;
 use super::format_1;
 use super::history::History;
 use super::identity::Identity;
+use super::observed::Observer;
 use crate::outcome::{Blobs, Outcome};
 use plan::{Action, Digest, Recipe, Run, Source, System};
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,8 @@ use std::time::Duration;
 /// All that is known under one key, which stands for one action under one build.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 struct Entry {
-    record: Option<Record>,
+    /// The last used first, each under other observations.
+    records: Vec<Record>,
     /// It ran on another target of its system while this build was in use too.
     ran_elsewhere: bool,
     /// It has been seen not to pass, so no result from another place or format answers for it.
@@ -27,9 +29,15 @@ pub struct Record {
     pub outcome: Outcome,
     /// The lists of checks that this outcome passed, each under one exact build of the checker.
     pub passed: Vec<Digest>,
+    /// The sets of observations that must still hold.
+    pub observed: Vec<Digest>,
 }
 
+/// Enough to go back and forth between a few branches or machines.
+const RECORDS: usize = 4;
+
 pub struct Results {
+    pub observer: Arc<Observer>,
     cache: Arc<Cache>,
     is_dry_run: bool,
 }
@@ -65,7 +73,8 @@ fn verdict_key_under(checker: Digest, run: &Run) -> Digest {
 
 /// Whether some bytes, given a right checksum, are an entry. The fuzzer's way in.
 pub fn is_entry(payload: &[u8]) -> bool {
-    let record = plan::format::codec::decode::<Entry>(payload).and_then(|entry| entry.record);
+    let record =
+        plan::format::codec::decode::<Entry>(payload).and_then(|mut entry| entry.records.pop());
     record.is_some_and(|record| record.outcome.output(None).is_ok())
 }
 
@@ -80,32 +89,44 @@ impl Wanted<'_> {
 }
 
 impl Results {
-    pub fn new(cache: Arc<Cache>, is_dry_run: bool) -> Self {
-        Results { cache, is_dry_run }
+    pub fn new(cache: Arc<Cache>, observer: Arc<Observer>, is_dry_run: bool) -> Self {
+        Results { observer, cache, is_dry_run }
     }
 
     /// `recipe` has the identity's build in it.
     pub fn find(&self, wanted: &Wanted, recipe: &Recipe, identity: &Identity) -> Found {
         let key = recipe.digest();
         let entry = self.entry(Place::Local, &key).unwrap_or_default();
-        let reason = match entry.record {
-            Some(record) => match wanted.obstacle(&record.outcome) {
+        let reason = match (self.current(&entry), entry.records.first()) {
+            (Some(record), _) => match wanted.obstacle(&record.outcome) {
                 Some(reason) => reason,
-                None => return Found::Result { key, record: record.into() },
+                None => {
+                    // A later change is explained against the first.
+                    if entry.records.first() != Some(record) {
+                        self.write(&key, &self.with_record(entry.clone(), record.clone()));
+                    }
+                    return Found::Result { key, record: record.clone().into() };
+                }
             },
-            None if entry.has_failed => Reason::FailedLastTime,
-            None => Reason::Absent,
+            (None, Some(newest)) => {
+                self.observer.change(&newest.observed).map_or(Reason::Absent, Reason::Changed)
+            }
+            (None, None) if entry.has_failed => Reason::FailedLastTime,
+            (None, None) => Reason::Absent,
         };
         if entry.has_failed {
             return Found::Nothing(reason);
         }
-        let shared = || self.entry(Place::Remote, &key).map(|entry| entry.record);
-        let from_elsewhere = shared().unwrap_or_else(|| self.take_over_format_1(wanted, identity));
+        let shared = self.entry(Place::Remote, &key).map(|shared| self.current(&shared).cloned());
+        let from_elsewhere = shared.unwrap_or_else(|| self.take_over_format_1(wanted, identity));
         match from_elsewhere.filter(|record| {
             record.outcome.succeeded() && wanted.obstacle(&record.outcome).is_none()
         }) {
             Some(record) => {
-                self.write(&key, &Entry { record: Some(record.clone()), ..Entry::default() });
+                self.write(
+                    &key,
+                    &self.with_record(Entry { ran_elsewhere: false, ..entry }, record.clone()),
+                );
                 Found::Result { key, record: record.into() }
             }
             None if entry.ran_elsewhere && reason == Reason::Absent => Found::RanElsewhere,
@@ -113,12 +134,28 @@ impl Results {
         }
     }
 
+    fn holds(&self, record: &Record) -> bool {
+        self.observer.change(&record.observed).is_none()
+    }
+
+    fn current<'e>(&self, entry: &'e Entry) -> Option<&'e Record> {
+        entry.records.iter().find(|record| self.holds(record))
+    }
+
+    /// It takes the place of any that would have answered.
+    fn with_record(&self, mut entry: Entry, record: Record) -> Entry {
+        entry.records.retain(|older| older.observed != record.observed && !self.holds(older));
+        entry.records.insert(0, record);
+        entry.records.truncate(RECORDS);
+        entry
+    }
+
     fn take_over_format_1(&self, wanted: &Wanted, identity: &Identity) -> Option<Record> {
         let found = (!wanted.failed_last_time)
             .then(|| format_1::find(&self.cache, wanted.action, wanted.content, identity));
         let produced = found.flatten()?;
         self.store_blobs(&produced.outcome, &produced.blobs);
-        Some(Record { outcome: produced.outcome, passed: Vec::new() })
+        Some(Record { outcome: produced.outcome, passed: Vec::new(), observed: Vec::new() })
     }
 
     /// To be called before the result is stored, so that it is not seen without them.
@@ -130,9 +167,10 @@ impl Results {
     }
 
     pub fn store(&self, key: &Digest, record: Record, elsewhere: &[Digest]) {
+        self.observer.save(&record.observed);
         self.publish(key, &record);
         let before = self.entry(Place::Local, key).unwrap_or_default();
-        self.write(key, &Entry { record: Some(record), ..before });
+        self.write(key, &self.with_record(before, record));
         for other in elsewhere.iter().filter(|other| *other != key) {
             let entry = self.entry(Place::Local, other);
             if entry.is_none() {
@@ -154,14 +192,19 @@ impl Results {
             record.passed.drain(..record.passed.len().saturating_sub(cases + 32));
             record.passed.extend(newly_passed);
             // Another run may have withdrawn it meanwhile.
-            let holds_it = |entry: &Entry| {
-                entry.record.as_ref().is_some_and(|now| now.outcome == record.outcome)
+            let mut entry = self.entry(Place::Local, key).unwrap_or_default();
+            let is_it = |now: &&mut Record| {
+                (&now.outcome, &now.observed) == (&record.outcome, &record.observed)
             };
-            let Some(entry) = self.entry(Place::Local, key).filter(holds_it) else { return };
-            self.write(key, &Entry { record: Some(record.clone()), ..entry });
+            let Some(stored) = entry.records.iter_mut().find(is_it) else { return };
+            stored.passed.clone_from(&record.passed);
+            self.write(key, &entry);
         }
         // It may have been made before this machine could write to the remote cache.
-        if self.cache.publishes() && self.entry(Place::Remote, key).is_none() {
+        let lacks_it =
+            |shared: Entry| !shared.records.is_empty() && self.current(&shared).is_none();
+        if self.cache.publishes() && self.entry(Place::Remote, key).is_none_or(lacks_it) {
+            self.observer.save(&record.observed);
             self.publish(key, &record);
         }
     }
@@ -174,10 +217,11 @@ impl Results {
         fresh: &Outcome,
         has_failed: bool,
     ) {
-        let is_contradicted = |record: &mut Record| !record.outcome.agrees_with(fresh);
+        let is_contradicted =
+            |record: &mut Record| !record.outcome.agrees_with(fresh) && self.holds(record);
         let before = self.entry(Place::Local, key).unwrap_or_default();
         let mut entry = before.clone();
-        let was_withdrawn = entry.record.take_if(is_contradicted).is_some();
+        let was_withdrawn = entry.records.extract_if(.., is_contradicted).count() > 0;
         entry.has_failed |= has_failed;
         if entry != before {
             self.write(key, &entry);
@@ -190,8 +234,10 @@ impl Results {
         let remote = (has_failed && self.cache.publishes())
             .then(|| self.entry(Place::Remote, key))
             .flatten();
-        if remote.and_then(|entry| entry.record).as_mut().is_some_and(is_contradicted) {
-            self.cache.publish(Section::Results, key, &Entry::default());
+        if let Some(mut shared) = remote
+            && shared.records.extract_if(.., is_contradicted).count() > 0
+        {
+            self.cache.publish(Section::Results, key, &shared);
         }
     }
 
@@ -199,10 +245,13 @@ impl Results {
     fn publish(&self, key: &Digest, record: &Record) {
         if self.cache.publishes() && record.outcome.succeeded() && !self.is_dry_run {
             record.outcome.contents().for_each(|content| self.cache.publish_blob(&content.digest));
+            // Only observations let one key have several results, such as one for each kind of machine.
+            let others =
+                (!record.observed.is_empty()).then(|| self.entry(Place::Remote, key)).flatten();
             self.cache.publish(
                 Section::Results,
                 key,
-                &Entry { record: Some(record.clone()), ..Entry::default() },
+                &self.with_record(others.unwrap_or_default(), record.clone()),
             );
         }
     }
@@ -231,13 +280,19 @@ mod tests {
         let remote = Some(Remote { location: remote.display().to_string(), writable });
         let settings =
             CacheSettings { folder: local.into(), enabled: true, max_bytes: 1 << 30, remote };
-        Results::new(Cache::open(&settings).unwrap().into(), false)
+        let cache = Arc::new(Cache::open(&settings).unwrap());
+        let project = crate::reuse::Project { root: local.into(), outputs: Vec::new() };
+        Results::new(
+            cache.clone(),
+            Observer::new(History(cache), project, Vec::new()).into(),
+            false,
+        )
     }
 
     fn success(output: &str) -> Record {
         let mut produced = Produced::new(Ending::Succeeded);
         produced.add_output("out", "out.cif", true, output.as_bytes().to_vec().into());
-        Record { outcome: produced.outcome, passed: vec![Digest([1; 32])] }
+        Record { outcome: produced.outcome, passed: vec![Digest([1; 32])], observed: Vec::new() }
     }
 
     fn is_stored(results: &Results) -> bool {
@@ -282,8 +337,8 @@ mod tests {
     /// If this fails, format 2 has changed, which a release forbids.
     #[test]
     fn an_entry_and_a_verdict_key_are_pinned() {
-        let entry = Entry { record: Some(success("a")), ran_elsewhere: true, has_failed: false };
-        assert_eq!(Digest::of(&plan::format::codec::encode(&entry)).short(), "6994e3cc5c1f");
+        let entry = Entry { records: vec![success("a")], ran_elsewhere: true, has_failed: false };
+        assert_eq!(Digest::of(&plan::format::codec::encode(&entry)).short(), "d8d505257aab");
         let check = Check {
             span: Default::default(),
             focus: Default::default(),

@@ -9,6 +9,7 @@ use super::identity::Identity;
 use super::results::{Record, Results};
 use crate::backend::{Build, BuildSource, FingerprintSource, MadeBy, Target};
 use crate::outcome::{Remarks, TestedBuild};
+use crate::process::Doubt;
 use plan::sync::lock;
 use plan::{Digest, System};
 use std::collections::BTreeSet;
@@ -20,10 +21,14 @@ const RESTRAINT: u32 = 20;
 /// A reading this quick is worth waiting for, so that the next job gets a fresh worker.
 const QUICK: Duration = Duration::from_millis(20);
 
+const MOST_NOTES: usize = 5;
+
 pub struct Tracker {
     system: String,
     server: Option<String>,
     fingerprint: Option<FingerprintSource>,
+    /// Where the configuration would take one.
+    section: String,
     state: Mutex<State>,
     /// Held during a reading.
     reader: Mutex<()>,
@@ -87,6 +92,7 @@ impl Tracker {
         let tracker = Tracker {
             system: system.to_string(),
             server: target.server.clone(),
+            section: target.observes.clone().unwrap_or_default(),
             fingerprint: target.fingerprint.clone().filter(|_| reading.is_some()),
             state: Mutex::new(state),
             reader: Mutex::default(),
@@ -168,6 +174,31 @@ impl Tracker {
                 .clone()
                 .map_or(BuildSource::Unknown { advice: None }, BuildSource::Known);
         }
+    }
+
+    /// Whether a result may be stored in spite of a doubt. The summary says why if it may not.
+    pub fn tolerates(&self, doubt: &Doubt) -> bool {
+        let (system, section, is_vouched_for) =
+            (&self.system, &self.section, self.fingerprint.is_some());
+        let not_reused = format!("results of {system} are not reused where its command {doubt}");
+        let (is_tolerated, note) = match doubt {
+            Doubt::Connection(_) if is_vouched_for => return true,
+            Doubt::Unobserved(_) if is_vouched_for => {
+                (true, format!("{system} {doubt}, so only its fingerprint decides what is reused"))
+            }
+            Doubt::Connection(_) | Doubt::Unobserved(_) => (
+                false,
+                format!(
+                    "{not_reused}; a `fingerprint` under `{section}` in qcrbox-suite.yaml would vouch for it"
+                ),
+            ),
+            Doubt::Changed(_) | Doubt::Orphan | Doubt::Unfollowed(_) => (false, not_reused),
+        };
+        let remarks = &mut lock(&self.state).remarks;
+        if remarks.notes.len() < MOST_NOTES {
+            remarks.note(note);
+        }
+        is_tolerated
     }
 
     pub fn store(&self, result: Unconfirmed, results: &Results) {

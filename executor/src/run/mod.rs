@@ -13,7 +13,7 @@ use crate::backend::{BackendSettings, SetupError};
 use crate::outcome::{Event, Outcome, Remarks};
 use crate::report::{Report, RunFacts, SavedOutputs};
 use crate::reuse::cache::{Cache, CacheSettings, RemoteError};
-use crate::reuse::{self, FingerprintError, History, Results};
+use crate::reuse::{self, FingerprintError, History, Observer, Project, Results};
 use crate::runtime::{self, Context, Reports, Workload};
 use connect::Connected;
 use foldhash::HashMap;
@@ -23,13 +23,14 @@ use selection::Selected;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
-use unchanged::SuiteKeys;
+use unchanged::{Past, SuiteKeys};
 
 /// What the test machine decides.
 #[derive(Clone)]
 pub struct Settings {
     pub backends: BackendSettings,
     pub cache: CacheSettings,
+    pub project: Project,
     pub selection: Selection,
     pub adjustments: Adjustments,
     pub options: Options,
@@ -83,6 +84,11 @@ fn execute_in_temporary_folder(
         std::thread::spawn(reuse::checker);
     }
     let history = History(Arc::new(Cache::open(&settings.cache)?));
+    let observations = Arc::new(Observer::new(
+        history.clone(),
+        settings.project.clone(),
+        settings.backends.secret_variables.clone(),
+    ));
     let suite_records: Vec<_> =
         plan.suites().iter().map(|suite| history.suite(&suite.path)).collect();
     let selected = Selected::new(plan, &settings.selection, &suite_records)?;
@@ -101,7 +107,7 @@ fn execute_in_temporary_folder(
         None => load(&keys.answer(
             plan,
             &selected,
-            &suite_records,
+            Past { records: &suite_records, observer: &observations },
             &connected,
             settings,
             &mut reports,
@@ -119,7 +125,7 @@ fn execute_in_temporary_folder(
         places,
         systems,
         cache: history.0.clone(),
-        results: Results::new(history.0.clone(), settings.options.dry_run),
+        results: Results::new(history.0.clone(), observations.clone(), settings.options.dry_run),
         history,
         suite_records,
         caches: settings.cache.enabled,
@@ -135,7 +141,8 @@ fn execute_in_temporary_folder(
     let tested = connect::close(&context, &mut remarks);
     let (cases, outcomes) = reports.finish();
     if !settings.options.dry_run {
-        keys.record(&context, &selected, &cases, &aftermath.unrepeatable_suites);
+        keys.record(&context, &selected, &cases, &aftermath.suites);
+        observations.close();
     }
     remarks.extend(context.cache.close());
 
@@ -148,7 +155,7 @@ fn execute_in_temporary_folder(
         collected: false,
         seconds: began.elapsed().as_secs_f64(),
         remarks,
-        tested: tested.into_iter().collect(),
+        tested: tested.into_iter().chain(observations.tested()).collect(),
     };
     Ok(Execution {
         report: Report::new(facts, cases, aftermath.timeline.len(), aftermath.timeline),
@@ -160,6 +167,13 @@ fn execute_in_temporary_folder(
 fn all_systems(plan: &Plan) -> Vec<System> {
     let systems: BTreeSet<_> = plan.suites().iter().flat_map(|suite| &suite.systems).collect();
     systems.into_iter().cloned().collect()
+}
+
+impl Execution {
+    /// What its commands were seen to read or look for, now or when their results were stored.
+    pub fn observed_files(&self) -> BTreeSet<std::path::PathBuf> {
+        self.context.results.observer.files()
+    }
 }
 
 impl SavedOutputs for Execution {

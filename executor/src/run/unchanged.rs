@@ -4,9 +4,8 @@ use super::Settings;
 use super::connect::Connected;
 use super::selection::Selected;
 use crate::outcome::{CaseReport, CaseResult};
-use crate::reuse::{History, SuiteRecord, checker};
-use crate::runtime::{Context, KeptOutputs, PassedChecks, Reports};
-use foldhash::HashSet;
+use crate::reuse::{History, Observer, SuiteRecord, checker};
+use crate::runtime::{Context, KeptOutputs, PassedChecks, Reports, SuiteBases};
 use plan::file::{Plan, PlanError};
 use plan::{Digest, Suite, System};
 use rayon::prelude::*;
@@ -15,6 +14,12 @@ use std::sync::Arc;
 
 /// For each suite, a digest of all that its verdicts depend on, where that is known up front.
 pub struct SuiteKeys(Vec<Option<Digest>>);
+
+/// Where the state of a suite is looked up.
+pub struct Past<'a> {
+    pub records: &'a [SuiteRecord],
+    pub observer: &'a Observer,
+}
 
 impl SuiteKeys {
     pub fn new(
@@ -60,7 +65,7 @@ impl SuiteKeys {
         &self,
         plan: &Plan,
         selected: &Selected,
-        records: &[SuiteRecord],
+        Past { records, observer }: Past,
         connected: &Connected,
         settings: &Settings,
         reports: &mut Reports,
@@ -69,7 +74,11 @@ impl SuiteKeys {
             .0
             .iter()
             .zip(records)
-            .map(|(key, record)| key.is_some() && *key == record.passed_as)
+            .map(|(key, record)| {
+                key.is_some()
+                    && *key == record.passed_as
+                    && observer.change(&record.observed).is_none()
+            })
             .collect();
         let suites: Vec<_> = (0..answered.len()).filter(|&suite| answered[suite]).collect();
         let lists_checks = settings.options.lists_passed_checks;
@@ -86,6 +95,7 @@ impl SuiteKeys {
                 .iter()
                 .zip(passed?)
                 .for_each(|(address, report)| reports.add(address.position, report, None));
+            observer.note_used(&records[suite].observed);
             let targets = plan.suites()[suite]
                 .systems
                 .iter()
@@ -96,13 +106,13 @@ impl SuiteKeys {
         Ok(answered)
     }
 
-    /// Notes how each suite stands now. `unrepeatable` holds those with a result that was not stored.
+    /// Notes how each suite stands now.
     pub fn record(
         &self,
         context: &Context,
         selected: &Selected,
         cases: &[CaseReport],
-        unrepeatable: &HashSet<usize>,
+        bases: &SuiteBases,
     ) {
         let is_steady = !context.cache.has_lost_a_write()
             && !context.places.iter().any(|place| place.tracker.has_changed());
@@ -125,8 +135,12 @@ impl SuiteKeys {
                     case.result == CaseResult::Passed && case.details().warnings.is_empty()
                 };
                 now.passed_as =
-                    (is_steady && !unrepeatable.contains(&index) && reports().all(is_clean))
+                    (is_steady && !bases.unrepeatable.contains(&index) && reports().all(is_clean))
                         .then_some(key);
+                // A suite that its record answered has no entry here.
+                if let Some(observed) = bases.observed.get(&index) {
+                    now.observed = observed.iter().copied().collect();
+                }
             }
             if now != *before {
                 context.history.set_suite(&suite.path, &now);

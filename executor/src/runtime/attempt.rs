@@ -7,7 +7,7 @@ use super::pools::{self, Pools, guarded};
 use super::task::{Judgement, Origin, Task};
 use crate::backend::{Host, Job, MadeBy, RunError};
 use crate::outcome::{CaseResult, Content, Produced};
-use crate::reuse::{Identity, Record, Unconfirmed, verdict_key};
+use crate::reuse::{Identity, Observed, Record, Unconfirmed, verdict_key};
 use crate::schedule::{Placement, TargetId};
 use plan::Source;
 use plan::file::PlanError;
@@ -30,6 +30,7 @@ struct Ended {
     /// From before it started.
     identity: Identity,
     made_by: MadeBy,
+    observed: Observed,
     at: Instant,
 }
 
@@ -79,7 +80,8 @@ fn execute(
         identity.revision(),
         &context.stop,
         &host,
-    );
+    )
+    .observed(place.target.observes.is_some() && context.caches && !place.target.never_cache);
     let produced = place.target.backend.run(&job);
     let made_by = job.made_by();
     if place.tracker.after_command(&made_by, Some(&context.history).filter(|_| context.caches)) {
@@ -89,7 +91,8 @@ fn execute(
     job.free_slot();
     produced.outcome.duration = job.duration();
     tracing::debug!(action = task.action, ending = ?produced.outcome.ending.meaning(), took = ?job.duration(), "it has ended");
-    Ok(Ended { produced, identity, made_by, at: Instant::now() })
+    let observed = context.results.observer.conclude(&job.traces());
+    Ok(Ended { produced, identity, made_by, observed, at: Instant::now() })
 }
 
 fn conclude(
@@ -98,7 +101,7 @@ fn conclude(
     target: TargetId,
     ended: Ended,
 ) -> Result<Judgement, RunError> {
-    let Ended { produced: Produced { outcome, blobs }, identity, made_by, at } = ended;
+    let Ended { produced: Produced { outcome, blobs }, identity, made_by, observed, at } = ended;
     let (place, demand) = (&context.places[target], context.workload.demand(task.action));
     let reports = judge::judge(context, &demand.cases, &outcome, &blobs);
     let build = identity.of_result(&made_by);
@@ -121,8 +124,10 @@ fn conclude(
         );
     }
 
-    let is_stored =
-        build.is_some() && outcome.may_be_stored() && task.may_be_cached(context, target);
+    let is_stored = build.is_some()
+        && outcome.may_be_stored()
+        && task.may_be_cached(context, target)
+        && observed.doubt.as_ref().is_none_or(|doubt| place.tracker.tolerates(doubt));
     if is_stored {
         if !place.target.backend.is_pure() {
             context.results.store_blobs(&outcome, &blobs);
@@ -136,7 +141,7 @@ fn conclude(
         };
         let result = Unconfirmed {
             key: recipe.digest(),
-            record: Record { outcome: outcome.clone(), passed },
+            record: Record { outcome: outcome.clone(), passed, observed: observed.sets.clone() },
             elsewhere: context
                 .targets(task.action)
                 .filter(|&other| other != target)
@@ -154,6 +159,7 @@ fn conclude(
         recipe,
         reports,
         failure,
+        observed: observed.sets,
         origin: Origin::Fresh { key, is_stored },
     })
 }

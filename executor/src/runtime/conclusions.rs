@@ -9,7 +9,7 @@ use crate::process::StopReason;
 use crate::reuse::{Explainer, Reason};
 use crate::schedule::{ActionId, CaseId, Fate, TargetId, Usable};
 use foldhash::{HashMap, HashSet};
-use plan::{Recipe, Work};
+use plan::{Digest, Recipe, Work};
 use std::sync::Arc;
 
 /// What became of an action.
@@ -27,10 +27,19 @@ pub enum Settlement {
 struct ActionState {
     outcome: Option<Arc<Outcome>>,
     origin: Option<Origin>,
+    observed: Vec<Digest>,
     /// Who is to blame for its being of no use, and what to say.
     problem: Option<(ActionId, String)>,
     reason: Option<Reason>,
     why: Option<String>,
+}
+
+/// What the results of each suite rest on.
+#[derive(Default)]
+pub struct SuiteBases {
+    /// The suites with a result that the next run cannot count on.
+    pub unrepeatable: HashSet<usize>,
+    pub observed: HashMap<usize, std::collections::BTreeSet<Digest>>,
 }
 
 pub struct Conclusions<'r, 'o> {
@@ -42,7 +51,7 @@ pub struct Conclusions<'r, 'o> {
     deferred: Vec<Deferred>,
     dead_targets: HashMap<TargetId, String>,
     explainer: Explainer,
-    unrepeatable_suites: HashSet<usize>,
+    suites: SuiteBases,
     remarks: Remarks,
 }
 
@@ -60,7 +69,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         }
         let actions = (0..context.workload.actions()).map(|_| ActionState::default()).collect();
         let explainer = Explainer::new(context.history.clone());
-        let (judged, deferred, dead_targets, unrepeatable_suites, remarks) = Default::default();
+        let (judged, deferred, dead_targets, suites, remarks) = Default::default();
         Conclusions {
             context,
             reports,
@@ -69,7 +78,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
             deferred,
             dead_targets,
             explainer,
-            unrepeatable_suites,
+            suites,
             remarks,
         }
     }
@@ -88,7 +97,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
     }
 
     pub fn must_run(&mut self, action: ActionId, reason: Reason, recipe: Option<&Recipe>) {
-        self.actions[action].reason = Some(reason);
+        self.actions[action].reason = Some(reason.clone());
         if self.context.options.explain {
             // Without a recipe, nothing is known to have changed.
             let labels = self.context.workload.labels(action).filter(|_| recipe.is_some());
@@ -120,8 +129,8 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 self.actions[action].problem = Some((culprit, message))
             }
             Settlement::Judged(judgement) => {
-                let Judgement { outcome, recipe, reports, failure, origin } = *judgement;
-                match (&origin, self.actions[action].reason) {
+                let Judgement { outcome, recipe, reports, failure, observed, origin } = *judgement;
+                match (&origin, self.actions[action].reason.clone()) {
                     // Only now is the build certain.
                     (Origin::Fresh { .. }, Some(reason)) => {
                         self.must_run(action, reason, Some(&recipe))
@@ -138,7 +147,8 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 }
                 self.judged.extend(reports);
                 let state = &mut self.actions[action];
-                (state.outcome, state.origin) = (Some(outcome), Some(origin));
+                (state.outcome, state.origin, state.observed) =
+                    (Some(outcome), Some(origin), observed);
                 state.problem = failure.map(|failure| (action, failure));
             }
         }
@@ -245,7 +255,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
     fn publish(&mut self, case: CaseId, mut report: CaseReport) {
         let context = self.context.clone();
         let (entry, options) = (&context.workload.cases[case], &context.options);
-        let mut is_repeatable = true;
+        let (mut is_repeatable, mut observed) = (true, Vec::<Digest>::new());
         for (step, state) in self.states(case) {
             let labelled = |text: &String| {
                 step.map_or_else(|| text.clone(), |id| format!("step `{id}`: {text}"))
@@ -254,10 +264,12 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 .warnings()
                 .for_each(|warning| report.details_mut().warnings.push(labelled(warning)));
             state.why.iter().for_each(|why| report.details_mut().why.push(labelled(why)));
+            observed.extend(&state.observed);
             is_repeatable &=
                 matches!(state.origin, Some(Origin::Cache | Origin::Fresh { is_stored: true, .. }));
         }
-        self.unrepeatable_suites.extend((!is_repeatable).then_some(entry.address.suite));
+        self.suites.observed.entry(entry.address.suite).or_default().extend(observed);
+        self.suites.unrepeatable.extend((!is_repeatable).then_some(entry.address.suite));
         let has_kept_outputs = match options.kept_outputs {
             KeptOutputs::None => false,
             KeptOutputs::OfRedCases => report.result.is_red(),
@@ -308,14 +320,13 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         }
     }
 
-    /// Returns the suites with a result that the next run cannot count on.
-    pub fn finish(mut self) -> (HashSet<usize>, Remarks) {
+    pub fn finish(mut self) -> (SuiteBases, Remarks) {
         let deferred = std::mem::take(&mut self.deferred);
         for (case, report) in references::update(&self.context, deferred, &mut self.remarks) {
             self.publish(case, report);
         }
         self.explainer.save(self.context.plan.suites());
-        (self.unrepeatable_suites, self.remarks)
+        (self.suites, self.remarks)
     }
 }
 

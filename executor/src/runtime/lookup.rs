@@ -211,7 +211,8 @@ fn reuse(
         .iter()
         .filter(|(_, report)| report.result == CaseResult::Passed)
         .map(|(case, _)| key_of(*case));
-    let outcome = Arc::new(record.outcome.clone());
+    let (outcome, observed) = (Arc::new(record.outcome.clone()), record.observed.clone());
+    context.results.observer.note_used(&observed);
     context.results.add_verdicts(
         &key,
         record,
@@ -224,7 +225,7 @@ fn reuse(
         (report.cached, report.seconds) = (true, 0.0);
     }
     context.places[target].target.backend.reused();
-    Some(Judgement { outcome, recipe, reports, failure: None, origin: Origin::Cache })
+    Some(Judgement { outcome, recipe, reports, failure: None, observed, origin: Origin::Cache })
 }
 
 /// An output that equals an input is in the plan or kept already.

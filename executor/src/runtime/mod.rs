@@ -14,6 +14,7 @@ mod task;
 mod timeline;
 mod workload;
 
+pub use conclusions::SuiteBases;
 pub use context::{Context, KeptOutputs, Options, Place};
 pub use passed::PassedChecks;
 pub use references::{CheckAddress, ReferenceUpdate};
@@ -29,7 +30,6 @@ use crate::schedule::{
 };
 use busy::BusyTargets;
 use conclusions::{Conclusions, Settlement};
-use foldhash::HashSet;
 use lookup::Lookup;
 use pools::Pools;
 use std::collections::VecDeque;
@@ -51,8 +51,7 @@ enum Message {
 /// What a run leaves besides its reports.
 pub struct Aftermath {
     pub timeline: Vec<SlotUse>,
-    /// Suites with a result that the next run cannot count on.
-    pub unrepeatable_suites: HashSet<usize>,
+    pub suites: SuiteBases,
     pub remarks: Remarks,
 }
 
@@ -102,8 +101,8 @@ pub fn run(context: &Arc<Context>, reports: &mut Reports, began: Instant) -> Aft
     // Each worker holds a sender, so the channel closes when the last has ended.
     drop(sender);
     receiver.iter().for_each(drop);
-    let (unrepeatable_suites, remarks) = conclusions.finish();
-    Aftermath { timeline: timeline.finish(), unrepeatable_suites, remarks }
+    let (suites, remarks) = conclusions.finish();
+    Aftermath { timeline: timeline.finish(), suites, remarks }
 }
 
 impl Runtime<'_, '_> {

@@ -21,6 +21,8 @@ pub struct Judgement {
     pub reports: Vec<(CaseId, CaseReport)>,
     /// What a case that has it as a step is told, unless it succeeded.
     pub failure: Option<String>,
+    /// The sets of observations behind it.
+    pub observed: Vec<Digest>,
     pub origin: Origin,
 }
 

@@ -1,8 +1,8 @@
 """Runs an application's Python commands and CIF conversions for qcrbox-suite.
 
-Started as `python -c THIS SPEC`. It answers each JSON line on standard input with one on standard
-output. Imports happen here, once. All other work happens in a forked child, so that no case sees
-another's state.
+Started as `python -c THIS SPEC FOLDER`. It answers each JSON line on standard input with one on
+standard output. Imports happen here, once. All other work happens in a forked child, so that no
+case sees another's state.
 """
 
 from __future__ import annotations
@@ -76,6 +76,10 @@ def load_tools(request: Message) -> bool:
 
 def load(request: Message) -> bool:
     """Returns whether QCrBoxTools is there."""
+    # Python lists each folder of its path, so a command would depend on every file beside the spec.
+    is_needed = request["module"] or (SPEC.parent / "qcrboxtools").exists()
+    if is_needed and sys.path[0] != str(SPEC.parent):
+        sys.path.insert(0, str(SPEC.parent))
     has_tools = load_tools(request)
     if request["module"]:
         try:
@@ -224,7 +228,8 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    sys.path[:1] = [str(SPEC.parent)]
+    sys.path[:] = filter(None, sys.path)
+    os.chdir(sys.argv[2])
     ignore_the_applications_bytecode()
     in_this_process = {"load": load, "format": format_field}
     in_a_child = {"call": call, "unify": unify, "convert": convert, "merge": merge}

@@ -6,11 +6,12 @@ use super::workspace::{Mount, Workspace};
 use crate::backend::RunError;
 use crate::outcome::{Ending, ExitStatus, IoError, Produced};
 use crate::process::worker::{Answer, Capture, Limits, Reply, Worker};
-use crate::process::{Cancelled, Deadline, Launcher, ProcessError, Stop};
+use crate::process::{Cancelled, Deadline, Launcher, ProcessError, Stop, Trace};
 use plan::spec::{Command, Dtype, Implementation};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 const SOURCE: &str = include_str!("bridge.py");
@@ -79,27 +80,40 @@ impl Bridge {
         application: &LocalApplication,
         launcher: &Launcher,
         workspace: &Workspace,
+        is_observed: bool,
     ) -> Result<Self, ProcessError> {
         let mut program = launcher.program(&application.python)?;
         program.arguments.extend([
             "-c".into(),
             SOURCE.into(),
             application.spec_path.clone().into(),
+            workspace.application_folder().into(),
         ]);
-        program.folder = workspace.application_folder().into();
+        // Python lists the folder that it starts in, and so would depend on every file there.
+        program.folder = plan::disk::folder_of(workspace.application_folder()).into();
+        if is_observed {
+            program.observe(&application.python, Some(workspace.layout.clone()))?;
+        }
         let mount = workspace.mount_for(&mut program)?;
         Ok(Bridge { worker: Worker::start(program)?, mount })
+    }
+
+    /// See [`Worker::traces`]. Only imports are lasting, since all else is done in a child.
+    pub fn traces(&mut self, is_lasting: bool, stop: &Stop) -> Result<Vec<Arc<Trace>>, Cancelled> {
+        self.worker.traces(is_lasting, stop)
+    }
+
+    pub fn has_orphans(&mut self, stop: &Stop) -> Result<bool, Cancelled> {
+        Ok(self.is_usable() && self.worker.has_orphans(Deadline::after(IMPORT_TIMEOUT, stop))?)
     }
 
     pub fn is_usable(&mut self) -> bool {
         self.worker.is_usable()
     }
 
-    /// Whether the last case has left neither a process nor a file behind in it.
-    pub fn is_untouched(&mut self, stop: &Stop) -> Result<bool, Cancelled> {
-        Ok(self.is_usable()
-            && self.mount.as_ref().is_none_or(Mount::is_unchanged)
-            && !self.worker.has_orphans(Deadline::after(IMPORT_TIMEOUT, stop))?)
+    /// Whether it can take another case, and the last has left no file behind in it.
+    pub fn is_untouched(&mut self) -> bool {
+        self.is_usable() && self.mount.as_ref().is_none_or(Mount::is_unchanged)
     }
 
     /// Returns whether it has QCrBoxTools. A command whose imports fail has never started.

@@ -6,10 +6,11 @@ mod conversions;
 mod shell;
 mod workspace;
 
+use super::observation::Observation;
 use super::target::named_files;
 use super::{Backend, Fingerprint, Job, NoTarget, RunError, Target};
 use crate::outcome::{Ending, Produced, Remarks};
-use crate::process::{CommandLine, Deadline, Launcher};
+use crate::process::{CommandLine, Deadline, Doubt, Launcher, Trace};
 use bridge::{Bridge, BridgeError, Needs, Tools};
 use call::Call;
 use plan::Digest;
@@ -18,11 +19,14 @@ use plan::spec::{Implementation, Spec};
 use plan::sync::lock;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use workspace::{Sources, Workspace};
 
 /// Part of the identity. Raise it when a change here or in the bridge could change a result.
 const REVISION: &str = "2";
+
+/// A bridge can hold hundreds of megabytes, and there may be one for each module.
+const IDLE_SLOTS: usize = 8;
 
 #[derive(Clone)]
 pub struct LocalApplication {
@@ -36,10 +40,13 @@ struct Local {
     application: LocalApplication,
     launcher: Launcher,
     sources: Sources,
-    /// A job takes one or makes one, so there are never more than running jobs.
+    /// The one that was used last comes last.
     idle: Mutex<Vec<Slot>>,
-    /// We wanted to unify an input, and found that QCrBoxTools is not installed.
-    lacks_tools: AtomicBool,
+    /// We wanted to unify an input, and found that QCrBoxTools is not installed. With the
+    /// traces of looking for it, on which each such case depends.
+    lacks_tools: OnceLock<Vec<Arc<Trace>>>,
+    has_skipped_unifying: AtomicBool,
+    observation: Observation,
 }
 
 /// What one job hands on to the next.
@@ -47,7 +54,15 @@ struct Slot {
     /// Dropped first, since it runs in the workspace.
     bridge: Option<Bridge>,
     workspace: Workspace,
+    purpose: Purpose,
+}
+
+#[derive(PartialEq)]
+struct Purpose {
     revision: Option<Digest>,
+    is_observed: bool,
+    /// A bridge that had imported another command's module too would depend on that.
+    module: Option<String>,
 }
 
 pub(super) fn target(
@@ -71,23 +86,28 @@ pub(super) fn target(
         launcher: launcher.clone(),
         sources: Sources::new(folder_of(spec_path)),
         idle: Mutex::default(),
-        lacks_tools: AtomicBool::new(false),
+        lacks_tools: OnceLock::new(),
+        has_skipped_unifying: AtomicBool::new(false),
+        observation: Observation::default(),
     };
     let commands = plan::spec::digest(spec);
     let words = python.words.iter().map(String::as_bytes);
-    let interface = Digest::of_parts([REVISION.as_bytes(), &commands.0].into_iter().chain(words));
+    // Without Python, inputs are not unified.
+    let has_python = [u8::from(python.find_program().is_ok())];
+    let interface =
+        Digest::of_parts([REVISION.as_bytes(), &commands.0, &has_python].into_iter().chain(words));
     let section = format!("applications: {slug}:");
     Ok(Target::local(
         Arc::new(local),
         interface,
         fingerprint,
-        application.implied_files(),
+        || application.implied_files(),
         &section,
     ))
 }
 
 impl LocalApplication {
-    /// The spec, the files that its patterns name, and the modules that it imports.
+    /// The spec, the files that its patterns name, the modules that it imports, and Python.
     pub(super) fn implied_files(&self) -> Vec<PathBuf> {
         let folder = folder_of(&self.spec_path);
         let mut files = vec![self.spec_path.clone()];
@@ -110,6 +130,14 @@ impl LocalApplication {
                 Implementation::Interactive | Implementation::Hidden => {}
             }
         }
+        if self
+            .spec
+            .commands
+            .iter()
+            .any(|command| matches!(command.implementation, Implementation::Python { .. }))
+        {
+            files.extend(self.python.find_program());
+        }
         let mut seen = foldhash::HashSet::default();
         files.retain(|path| seen.insert(path.clone()));
         files
@@ -122,17 +150,7 @@ impl Backend for Local {
     }
 
     fn run(&self, job: &Job) -> Result<Produced, RunError> {
-        let (command, bound) = self.application.spec.bind(job.action)?;
-        let mut slot = self.take_slot(job)?;
-        job.stage(slot.workspace.work_folder())?;
-        let mut call = Call::new(command, bound, slot.workspace.work_folder());
-        let produced = match self.execute(&mut call, &mut slot, job) {
-            Ok(produced) => produced,
-            Err(BridgeError::Ended(produced)) => *produced,
-            Err(BridgeError::Run(error)) => return Err(error),
-        };
-        self.put_back(slot, job)?;
-        Ok(produced)
+        self.observation.run(job, |is_observed| self.attempt(job, is_observed))
     }
 
     fn release(&self) {
@@ -143,7 +161,7 @@ impl Backend for Local {
     fn close(&self) -> Remarks {
         self.release();
         let mut remarks = Remarks::default();
-        if self.lacks_tools.load(Relaxed) {
+        if self.has_skipped_unifying.load(Relaxed) {
             remarks.note(format!(
                 "{} got its CIF inputs as they are. The latest QCrBox would unify them first, and so does a \
                  local run whose `python` has QCrBoxTools",
@@ -155,24 +173,53 @@ impl Backend for Local {
 }
 
 impl Local {
-    fn take_slot(&self, job: &Job) -> Result<Slot, RunError> {
-        let idle = lock(&self.idle).pop();
-        match idle.filter(|slot| slot.revision == job.revision) {
-            Some(slot) => Ok(slot),
-            None => Ok(Slot {
-                bridge: None,
-                workspace: self.sources.workspace()?,
-                revision: job.revision,
-            }),
+    fn attempt(&self, job: &Job, is_observed: bool) -> Result<Produced, RunError> {
+        let (command, bound) = self.application.spec.bind(job.action)?;
+        let module = match &command.implementation {
+            Implementation::Python { module, .. } if is_observed => Some(module.clone()),
+            Implementation::Python { .. }
+            | Implementation::Cli { .. }
+            | Implementation::Interactive
+            | Implementation::Hidden => None,
+        };
+        let mut slot = self.take_slot(Purpose { revision: job.revision, is_observed, module })?;
+        job.stage(slot.workspace.work_folder())?;
+        let mut call = Call::new(command, bound, slot.workspace.work_folder());
+        let produced = match self.execute(&mut call, &mut slot, job) {
+            Ok(produced) => produced,
+            Err(BridgeError::Ended(produced)) => *produced,
+            Err(BridgeError::Run(error)) => return Err(error),
+        };
+        self.put_back(slot, job)?;
+        Ok(produced)
+    }
+
+    fn take_slot(&self, purpose: Purpose) -> Result<Slot, RunError> {
+        let mut idle = lock(&self.idle);
+        if let Some(index) = idle.iter().rposition(|slot| slot.purpose == purpose) {
+            return Ok(idle.remove(index));
         }
+        let _oldest = (idle.len() >= IDLE_SLOTS).then(|| idle.remove(0));
+        drop(idle);
+        Ok(Slot {
+            bridge: None,
+            workspace: self.sources.workspace(self.observation.has_been_given_up())?,
+            purpose,
+        })
     }
 
     /// Keeps only what holds no trace of the case.
     fn put_back(&self, mut slot: Slot, job: &Job) -> Result<(), RunError> {
-        if let Some(bridge) = &mut slot.bridge
-            && !bridge.is_untouched(job.stop)?
-        {
-            slot.bridge = None;
+        if let Some(bridge) = &mut slot.bridge {
+            job.saw(bridge.traces(false, job.stop)?);
+            let has_orphans = bridge.has_orphans(job.stop)?;
+            job.saw(
+                (has_orphans && slot.purpose.is_observed)
+                    .then(|| Trace::doubtful(Doubt::Orphan).into()),
+            );
+            if has_orphans || !bridge.is_untouched() {
+                slot.bridge = None;
+            }
         }
         if slot.workspace.reset() {
             lock(&self.idle).push(slot);
@@ -196,7 +243,7 @@ impl Local {
             }
             warnings = conversions::convert_inputs(bridge, call, deadline)?;
         }
-        let (mut produced, returned) = self.run_command(call, slot, deadline)?;
+        let (mut produced, returned) = self.run_command(call, slot, deadline, job)?;
         if let Some(main) = call.main_output(returned, &mut produced) {
             let merged = match &mut slot.bridge {
                 Some(bridge) => conversions::merge_output(
@@ -221,14 +268,14 @@ impl Local {
     fn prepare_bridge(&self, call: &Call, slot: &mut Slot, job: &Job) -> Result<bool, BridgeError> {
         let wants_unified =
             self.application.spec.is_latest_generation() && call.cif_uploads().next().is_some();
+        let is_essential = call.converts() || call.needs_python();
         let tools = match (call.converts(), wants_unified) {
             (true, _) => Tools::Required,
-            (false, true) if !self.lacks_tools.load(Relaxed) => Tools::IfInstalled,
+            (false, true) if is_essential || self.lacks_tools.get().is_none() => Tools::IfInstalled,
             (false, _) => Tools::Unneeded,
         };
-        let is_essential = call.converts() || call.needs_python();
         let has_python = || self.application.python.find_program().is_ok();
-        let mut has_tools = false;
+        let (mut has_tools, mut imports) = (false, Vec::new());
         if is_essential || tools == Tools::IfInstalled && has_python() {
             slot.bridge.take_if(|bridge| !bridge.is_usable());
             let bridge = match &mut slot.bridge {
@@ -237,14 +284,21 @@ impl Local {
                     &self.application,
                     &self.launcher,
                     &slot.workspace,
+                    slot.purpose.is_observed,
                 )?),
             };
             has_tools =
                 bridge.load(call.command, Needs { tools, unifies: wants_unified }, job.stop)?;
+            imports = bridge
+                .traces(true, job.stop)
+                .map_err(|cancelled| BridgeError::Run(cancelled.into()))?;
         }
         if wants_unified && !has_tools {
-            self.lacks_tools.store(true, Relaxed);
-            slot.bridge.take_if(|_| !is_essential);
+            if !is_essential {
+                job.saw(self.lacks_tools.get_or_init(|| imports).iter().cloned());
+                slot.bridge = None;
+            }
+            self.has_skipped_unifying.store(true, Relaxed);
         }
         Ok(wants_unified && has_tools)
     }
@@ -255,12 +309,17 @@ impl Local {
         call: &Call,
         slot: &mut Slot,
         deadline: Deadline,
+        job: &Job,
     ) -> Result<(Produced, Option<PathBuf>), BridgeError> {
         match (&call.command.implementation, &mut slot.bridge) {
             (Implementation::Cli { pieces }, bridge) => {
                 let texts = shell::texts(pieces, call, bridge.as_mut(), deadline)?;
                 let line = shell::Line::new(pieces, texts);
-                Ok((line.run(call, &self.launcher, &slot.workspace, deadline)?, None))
+                let is_observed = slot.purpose.is_observed;
+                let (produced, trace) =
+                    line.run(call, &self.launcher, &slot.workspace, deadline, is_observed)?;
+                job.saw(is_observed.then(|| trace.into()));
+                Ok((produced, None))
             }
             (Implementation::Python { module, function }, Some(bridge)) => {
                 bridge.call(module, function, call, deadline)

@@ -4,7 +4,7 @@ use super::bridge::{Bridge, BridgeError};
 use super::call::{Call, as_python_prints};
 use super::workspace::Workspace;
 use crate::outcome::Produced;
-use crate::process::{self, CommandLine, Deadline, Launcher, ProcessError, SHELL};
+use crate::process::{self, CommandLine, Deadline, Launcher, ProcessError, SHELL, Trace};
 use plan::spec::pattern::{self, Piece, Placeholder, Quoting};
 
 /// The text of each placeholder in turn. Python itself applies any format spec.
@@ -76,13 +76,17 @@ impl Line {
         launcher: &Launcher,
         workspace: &Workspace,
         deadline: Deadline,
-    ) -> Result<Produced, ProcessError> {
+        is_observed: bool,
+    ) -> Result<(Produced, Trace), ProcessError> {
         let words =
             [SHELL.into(), "-c".into(), self.script, "sh".into()].into_iter().chain(self.values);
-        let mut program = launcher
-            .program(&CommandLine { words: words.collect(), folder: call.folder.clone() })?;
+        let line = CommandLine { words: words.collect(), folder: call.folder.clone() };
+        let mut program = launcher.program(&line)?;
+        if is_observed {
+            program.observe(&line, Some(workspace.layout.clone()))?;
+        }
         let _mount = workspace.mount_for(&mut program)?;
-        process::run(program, deadline, &call.declared_outputs())
+        process::run_observed(program, deadline, &call.declared_outputs())
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Workspace {
     application: PathBuf,
     work: PathBuf,
     view: View,
+    /// What an observer needs to know of it.
+    pub layout: process::View,
 }
 
 enum View {
@@ -56,9 +58,10 @@ impl Sources {
         Sources { folder: folder.into(), can_overlay: OnceLock::new() }
     }
 
-    pub fn workspace(&self) -> Result<Workspace, IoError> {
-        let can_overlay =
-            *self.can_overlay.get_or_init(|| process::can_overlay() && self.try_overlay());
+    /// Set-uid does not work where an overlay has been mounted without root.
+    pub fn workspace(&self, needs_set_uid: bool) -> Result<Workspace, IoError> {
+        let can_overlay = !needs_set_uid
+            && *self.can_overlay.get_or_init(|| process::can_overlay() && self.try_overlay());
         Workspace::new(&self.folder, can_overlay)
     }
 
@@ -72,6 +75,7 @@ impl Sources {
                 folder: workspace.work.clone(),
                 variables: Vec::new(),
                 overlay: None,
+                watch: None,
             };
             let _mount = workspace.mount_for(&mut program)?;
             Ok(process::run(
@@ -94,8 +98,15 @@ impl Workspace {
         // Nested, so that `../..` is the case's own too.
         let application = root.path().join("opt/application");
         let work = application.join(WORK);
+        let original = sources.canonicalize().cannot("find", sources.display())?;
+        let layout = process::View {
+            folder: application.clone(),
+            original,
+            work: work.clone(),
+            made: SystemTime::now(),
+        };
         let make = || {
-            let sources = sources.canonicalize()?;
+            let sources = layout.original.clone();
             fs::create_dir_all(&work)?;
             if as_overlay {
                 return overlay_view(sources, root.path().join("extras"));
@@ -104,7 +115,7 @@ impl Workspace {
             Ok(View::Copy(snapshot(&application)?))
         };
         let view = make().cannot("make a work folder from", sources.display())?;
-        Ok(Workspace { root, application, work, view })
+        Ok(Workspace { root, application, work, view, layout })
     }
 
     pub fn work_folder(&self) -> &Path {
@@ -190,7 +201,7 @@ fn overlay_view(sources: PathBuf, extras: PathBuf) -> io::Result<View> {
             fs::create_dir(stand_in)?;
             linked.push((entry.file_name(), original));
         } else if original.is_file() {
-            fs::copy(original, stand_in)?;
+            copy_file(&original, &stand_in)?;
         }
     }
     Ok(View::Overlay { sources, extras, linked })
@@ -211,10 +222,17 @@ fn copy_tree(from: &Path, to: &Path, run_folder: &Path, follow_links: bool) -> i
             fs::create_dir_all(&copy)?;
             unless_denied(copy_tree(&path, &copy, run_folder, false))?;
         } else if path.is_file() {
-            unless_denied(fs::copy(&path, &copy).map(drop))?;
+            unless_denied(copy_file(&path, &copy))?;
         }
     }
     Ok(())
+}
+
+/// With its time, by which an observer knows it for a copy.
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    let modified = from.metadata()?.modified()?;
+    fs::copy(from, to)?;
+    fs::File::open(to)?.set_modified(modified)
 }
 
 fn snapshot(folder: &Path) -> io::Result<Snapshot> {

@@ -93,6 +93,7 @@ pub fn target(
             variables: vec![("QCRBOX_API_URL", client.base.clone())],
         }),
         never_cache: false,
+        observes: None,
         backend: Arc::new(Application {
             may_spawn: on_demand || shared.is_some_and(|shared| shared.is_empty()),
             stack: stack.clone(),

@@ -63,8 +63,13 @@ pub(super) fn target(settings: &Sbml, launcher: &Launcher) -> Result<Target, Sim
             return Ok(Target::built_in(Arc::new(found), "outputs"));
         }
     };
-    let backend =
-        simulator::Simulator { line: line.clone(), workers, launcher: launcher.clone(), sampling };
+    let backend = simulator::Simulator {
+        line: line.clone(),
+        workers,
+        launcher: launcher.clone(),
+        sampling,
+        observation: Default::default(),
+    };
     let interface = Digest::of_parts(
         [kind.as_bytes()].into_iter().chain(line.words.iter().map(String::as_bytes)),
     );
@@ -72,7 +77,7 @@ pub(super) fn target(settings: &Sbml, launcher: &Launcher) -> Result<Target, Sim
         Arc::new(backend),
         interface,
         settings.fingerprint.as_ref(),
-        chosen.files(),
+        || chosen.files(),
         "sbml:",
     ))
 }

@@ -2,11 +2,12 @@
 
 use super::outputs::Listing;
 use super::{Sampling, add_result, simulation};
+use crate::backend::observation::Observation;
 use crate::backend::{Backend, Job, RunError};
 use crate::outcome::{Ending, IoContext, Produced, Remarks};
 use crate::process::temp::{self, Folder};
 use crate::process::worker::{Answer, Limits, Worker};
-use crate::process::{self, CommandLine, Launcher, ProcessError};
+use crate::process::{self, CommandLine, Launcher, ProcessError, Program};
 use plan::limits::FILE_BYTES;
 use plan::spec::Spec;
 use plan::sync::lock;
@@ -24,6 +25,7 @@ pub(super) struct Simulator {
     pub workers: Option<Workers>,
     pub launcher: Launcher,
     pub sampling: Sampling,
+    pub observation: Observation,
 }
 
 /// Where one case is simulated.
@@ -53,10 +55,14 @@ impl Backend for Simulator {
             case,
             output,
         };
-        let mut produced = match &self.workers {
-            Some(workers) => self.ask_worker(workers, job, simulation, &folders)?,
-            None => self.run_wrapper(job, simulation, &folders)?,
-        };
+        let mut produced = self.observation.run(job, |is_observed| {
+            Ok(match &self.workers {
+                Some(workers) => {
+                    self.ask_worker(workers, job, simulation, &folders, is_observed)?
+                }
+                None => self.run_wrapper(job, simulation, &folders, is_observed)?,
+            })
+        })?;
         job.free_slot();
         if produced.outcome.succeeded() {
             match Listing::of(&folders.output)
@@ -87,13 +93,22 @@ impl Backend for Simulator {
 }
 
 impl Simulator {
+    fn program(&self, is_observed: bool) -> Result<Program, ProcessError> {
+        let mut program = self.launcher.program(&self.line)?;
+        if is_observed {
+            program.observe(&self.line, None)?;
+        }
+        Ok(program)
+    }
+
     fn run_wrapper(
         &self,
         job: &Job,
         simulation: Simulation,
         folders: &Folders,
+        is_observed: bool,
     ) -> Result<Produced, ProcessError> {
-        let mut program = self.launcher.program(&self.line)?;
+        let mut program = self.program(is_observed)?;
         let values =
             WrapperValues { simulation, cases: folders.cases.path(), output: &folders.output };
         program.arguments =
@@ -102,7 +117,10 @@ impl Simulator {
             program.set("SBML_REPEATS", self.sampling.repeats);
             program.set("SBML_SEED", self.sampling.seed);
         }
-        process::run(program, job.start(), std::slice::from_ref(&folders.result))
+        let (produced, trace) =
+            process::run_observed(program, job.start(), std::slice::from_ref(&folders.result))?;
+        job.saw(is_observed.then(|| trace.into()));
+        Ok(produced)
     }
 
     /// A worker that crashes, hangs or is cancelled is ended.
@@ -112,6 +130,7 @@ impl Simulator {
         job: &Job,
         simulation: Simulation,
         folders: &Folders,
+        is_observed: bool,
     ) -> Result<Produced, ProcessError> {
         let Simulation { case, level, version, stochastic } = simulation;
         let mut request = json!({
@@ -127,13 +146,16 @@ impl Simulator {
             request["seed"] = self.sampling.seed.into();
         }
         let mut idle = lock(workers).pop();
-        idle.take_if(|(worker, revision)| *revision != job.revision || !worker.is_usable());
+        idle.take_if(|(worker, revision)| {
+            *revision != job.revision || worker.is_observed() != is_observed || !worker.is_usable()
+        });
         let mut worker = match idle {
             Some((worker, _)) => worker,
-            None => Worker::start(self.launcher.program(&self.line)?)?,
+            None => Worker::start(self.program(is_observed)?)?,
         };
         let limits = Limits(vec![(&folders.result, FILE_BYTES)]);
         let Answer { reply, stdout, stderr } = worker.ask(request, job.start(), &limits)?;
+        job.saw(worker.traces(true, job.stop)?);
         if worker.is_usable() {
             lock(workers).push((worker, job.revision));
         }

@@ -1,8 +1,12 @@
 //! Linux, where a process can adopt all its descendants and have mounts of its own.
 
 use super::sys;
+use super::tracer::Tracer;
 use crate::outcome::{ExitStatus, Signal};
 use crate::process::protocol::{Layer, Overlay};
+use crate::process::recorder::Recorder;
+use crate::process::trace::{Doubt, Trace, Unobserved, Watch};
+use plan::sync::lock;
 use rustix::io::Errno;
 use rustix::mount::{MountFlags, MountPropagationFlags};
 use rustix::process::{Pid, WaitOptions, getegid, geteuid, getpid, wait};
@@ -11,7 +15,8 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
-use std::process::Child;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
 
 /// It is still this build after the file has been replaced.
 pub fn own_program() -> io::Result<PathBuf> {
@@ -22,30 +27,96 @@ pub fn adopt_orphans() -> io::Result<()> {
     Ok(rustix::process::set_child_subreaper(Some(getpid()))?)
 }
 
-/// Waits for a program, and then ends all that it left behind, in any group or session.
-pub fn wait_for_tree(child: Child) -> io::Result<ExitStatus> {
-    let status = loop {
-        match wait(WaitOptions::empty()) {
-            Ok(Some((pid, status))) if pid == Pid::from_child(&child) => break status,
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-    };
-    // The children of each process that we end become ours in turn.
-    while let Ok(reaped) = wait(WaitOptions::NOHANG) {
-        let kill =
-            |pid: &Pid| rustix::process::kill_process(*pid, rustix::process::Signal::KILL).is_ok();
-        if reaped.is_none() {
-            if children().into_iter().filter_map(super::unix::pid).filter(kill).count() == 0 {
-                break;
+/// A program, and all that it starts.
+pub struct Tree {
+    pid: Pid,
+    tracer: Option<Tracer>,
+    pub traces: Traces,
+}
+
+/// Empty unless the tree is to be observed.
+#[derive(Clone)]
+pub struct Traces(Option<Result<Arc<Mutex<Recorder>>, Unobserved>>);
+
+impl Traces {
+    pub fn take(&self, is_lasting: bool, has_orphans: bool) -> Trace {
+        match &self.0 {
+            None => Trace::default(),
+            Some(Err(why)) => Trace::doubtful(Doubt::Unobserved(why.clone())),
+            Some(Ok(recorder)) => {
+                let mut recorder = lock(recorder);
+                if has_orphans {
+                    recorder.doubt(Doubt::Orphan);
+                }
+                recorder.take(is_lasting)
             }
-            let _ = wait(WaitOptions::empty());
         }
     }
-    Ok(match status.terminating_signal() {
-        Some(signal) => ExitStatus::Signal(Signal(signal)),
-        None => ExitStatus::Code(status.exit_status().unwrap_or(1)),
-    })
+}
+
+impl Tree {
+    /// To be called before any thread is started. An error may also come later, to `on_failure`.
+    pub fn start(
+        mut command: Command,
+        watch: Option<Watch>,
+        on_failure: impl FnOnce(io::Error),
+    ) -> io::Result<Tree> {
+        let mut traces = Traces(None);
+        if let Some(watch) = watch {
+            let recorder = Arc::new(Mutex::new(Recorder::new(watch)));
+            match Tracer::start(&mut command, &recorder, on_failure) {
+                Ok((pid, tracer)) => {
+                    return Ok(Tree {
+                        pid,
+                        tracer: Some(tracer),
+                        traces: Traces(Some(Ok(recorder))),
+                    });
+                }
+                Err(error) => traces = Traces(Some(Err(Unobserved::System(error.to_string())))),
+            }
+        }
+        Ok(Tree { pid: Pid::from_child(&command.spawn()?), tracer: None, traces })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.pid.as_raw_pid().unsigned_abs()
+    }
+
+    /// Waits for the program, and then ends all that it left behind, in any group or session. Also
+    /// says whether there was any such.
+    pub fn wait(mut self) -> io::Result<(ExitStatus, bool)> {
+        let status = loop {
+            match wait(WaitOptions::empty()) {
+                Ok(Some((pid, status))) if status.stopped() => {
+                    if self.tracer.as_mut().is_some_and(|tracer| !tracer.resume(pid, status)) {
+                        super::unix::kill_group(self.id());
+                    }
+                }
+                Ok(Some((pid, status))) if pid == self.pid => break status,
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+        };
+        // The children of each process that we end become ours in turn.
+        let mut had_orphans = false;
+        while let Ok(reaped) = wait(WaitOptions::NOHANG) {
+            let kill = |pid: &Pid| {
+                rustix::process::kill_process(*pid, rustix::process::Signal::KILL).is_ok()
+            };
+            if reaped.is_none() {
+                if children().into_iter().filter_map(super::unix::pid).filter(kill).count() == 0 {
+                    break;
+                }
+                had_orphans = true;
+                let _ = wait(WaitOptions::empty());
+            }
+        }
+        let status = match status.terminating_signal() {
+            Some(signal) => ExitStatus::Signal(Signal(signal)),
+            None => ExitStatus::Code(status.exit_status().unwrap_or(1)),
+        };
+        Ok((status, had_orphans))
+    }
 }
 
 pub fn children() -> Vec<u32> {

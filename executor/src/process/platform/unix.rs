@@ -52,3 +52,13 @@ pub fn free_bytes(folder: &Path) -> Option<u64> {
 pub fn is_executable(file: &Metadata) -> bool {
     file.mode() & 0o111 != 0
 }
+
+pub fn inode_and_change(file: &Metadata) -> Option<(u64, std::time::SystemTime)> {
+    let since_epoch =
+        std::time::Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    Some((file.ino(), std::time::UNIX_EPOCH + since_epoch))
+}
+
+pub fn copy_of_stderr() -> io::Result<fs::File> {
+    Ok(std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned()?.into())
+}

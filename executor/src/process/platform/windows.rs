@@ -33,3 +33,11 @@ pub fn free_bytes(_: &Path) -> Option<u64> {
 pub fn is_executable(_: &Metadata) -> bool {
     false
 }
+
+pub fn inode_and_change(_: &Metadata) -> Option<(u64, std::time::SystemTime)> {
+    None
+}
+
+pub fn copy_of_stderr() -> io::Result<io::Stderr> {
+    Ok(io::stderr())
+}

@@ -18,6 +18,7 @@ pub enum Section {
     Blobs,
     History,
     Epochs,
+    Observations,
 }
 
 impl Format {
@@ -38,8 +39,13 @@ impl Format {
 }
 
 impl Section {
-    pub const ALL: [Section; 4] =
-        [Section::Results, Section::Blobs, Section::History, Section::Epochs];
+    pub const ALL: [Section; 5] = [
+        Section::Results,
+        Section::Blobs,
+        Section::History,
+        Section::Epochs,
+        Section::Observations,
+    ];
 
     pub fn folder(self) -> &'static str {
         match self {
@@ -47,6 +53,7 @@ impl Section {
             Section::Blobs => "blobs",
             Section::History => "history",
             Section::Epochs => "epochs",
+            Section::Observations => "observations",
         }
     }
 }

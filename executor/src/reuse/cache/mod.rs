@@ -119,7 +119,7 @@ impl Cache {
     }
 
     pub(super) fn publish(&self, section: Section, key: &Digest, value: &impl Serialize) {
-        if let Some(remote) = &self.remote {
+        if let Some(remote) = self.remote.as_ref().filter(|remote| remote.is_writable()) {
             remote.put(&Format::CURRENT.path(section, key), seal(key, value));
         }
     }
