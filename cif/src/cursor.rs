@@ -67,6 +67,10 @@ impl<'a> Cursor<'a> {
         Value::bare(&self.lexer.bytes[offset(starts)..offset(ends)])
     }
 
+    pub fn bytes(&self) -> &'a [u8] {
+        self.lexer.bytes
+    }
+
     /// Moves to the start of a row, and returns an offset from which it can be read again.
     #[inline(always)]
     pub fn offset_of(&mut self, row: usize) -> usize {

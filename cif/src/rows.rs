@@ -45,6 +45,14 @@ impl<'a> RowReader<'a> {
         self.fill(0);
     }
 
+    /// Has memory fetch many rows at once, which it is far quicker at than one after another.
+    pub fn prefetch(&self, offsets: impl Iterator<Item = RowOffset>) {
+        let bytes = self.cursor.bytes();
+        let touched =
+            offsets.flat_map(|offset| [offset, offset + 63]).filter_map(|at| bytes.get(at));
+        std::hint::black_box(touched.fold(0, |sum, byte| sum ^ byte));
+    }
+
     /// Of the row that was read last, in the order of the columns as they were given.
     pub fn cells(&self) -> &[Value<'a>] {
         &self.cells

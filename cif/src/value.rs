@@ -41,8 +41,10 @@ impl<'a> Value<'a> {
     /// Whether both are the same bytes with the same meaning.
     #[inline]
     pub fn is_written_as(&self, other: &Value) -> bool {
-        (self.kind, self.may_be_prefixed, self.raw)
-            == (other.kind, other.may_be_prefixed, other.raw)
+        let shape = |value: &Value| (value.kind, value.may_be_prefixed, value.raw.len());
+        // Most values are a few bytes, for which a call to compare them costs more than a loop.
+        shape(self) == shape(other)
+            && self.raw.iter().zip(other.raw).all(|(own, others)| own == others)
     }
 
     /// Its text, less the line end that opens a text field.

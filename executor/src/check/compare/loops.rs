@@ -99,7 +99,8 @@ impl<'a> Loops<'a> {
     fn side_by_side(&self, mut rows: Range<usize>) -> (Differences, Option<usize>) {
         let mut walker = Walker::new(self);
         let first_out_of_order = rows.find(|&number| {
-            let [offset, _] = walker.readers.each_mut().map(|reader| reader.read(number));
+            let offset = walker.readers[0].read(number);
+            walker.readers[1].read(number);
             !walker.compare_if_paired(offset, Some(number))
         });
         (walker.found, first_out_of_order)
@@ -108,8 +109,13 @@ impl<'a> Loops<'a> {
     fn by_key(&self, first: usize) -> Result<Differences, TooManyRows> {
         let (expected, actual) =
             (self.keys[0].sorted_rows(first)?, self.keys[1].sorted_rows(first)?);
-        let of_piece = |piece| {
+        let of_piece = |piece: [&[Row]; 2]| {
             let mut walker = Walker::new(self);
+            walker
+                .readers
+                .iter()
+                .zip(piece)
+                .for_each(|(reader, rows)| reader.prefetch(rows.iter().map(|row| row.offset())));
             for [expected, actual] in pairing::groups(piece) {
                 let in_order = expected
                     .iter()
@@ -166,7 +172,7 @@ impl<'l, 'a> Walker<'l, 'a> {
 
     fn compare_if_paired(&mut self, offset: RowOffset, number: Option<usize>) -> bool {
         let (loops, [expected, actual]) =
-            (self.loops, self.readers.each_ref().map(RowReader::cells));
+            (self.loops, [self.readers[0].cells(), self.readers[1].cells()]);
         let mut keys = loops.keys[0].kinds.iter().enumerate();
         if !keys.all(|(cell, key)| key.is_same([&expected[cell], &actual[cell]])) {
             return false;

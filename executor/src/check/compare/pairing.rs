@@ -9,6 +9,8 @@ use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 pub const ROWS_PER_TASK: usize = 1 << 14;
+/// So many fit into a core's own cache.
+const ROWS_PER_PIECE: usize = 1 << 10;
 const MOST_ROWS: usize = 50_000_000;
 const _: () = assert!(plan::limits::STORED_BYTES <= u32::MAX as u64);
 
@@ -73,7 +75,7 @@ impl Keys<'_> {
 
 /// Cuts two sorted lists into pieces that share no hash with other pieces.
 pub fn pieces(sides: [&[Row]; 2]) -> Vec<[&[Row]; 2]> {
-    let count = 1 + (sides[0].len().max(sides[1].len()) / ROWS_PER_TASK) as u64;
+    let count = 1 + (sides[0].len().max(sides[1].len()) / ROWS_PER_PIECE) as u64;
     let start = |rows: &[Row], piece: u64| {
         rows.partition_point(|row| u64::from(row.hash()) < (piece << 32) / count)
     };

@@ -157,7 +157,8 @@ impl Tolerance {
         [wanted, got]: [Number; 2],
         su_item: Option<&Value>,
     ) -> Option<f64> {
-        let [theirs, ours] = values.map(|value| approximate(&value.text()).unwrap_or(f64::NAN));
+        let rough = |value: &Value| approximate(&value.text()).unwrap_or(f64::NAN);
+        let (theirs, ours) = (rough(values[0]), rough(values[1]));
         let distance = (ours - theirs).abs();
         // Exact arithmetic is slow. It is spared only far inside the tolerance, where rounding cannot matter.
         let rounding = 1e-12 * (theirs.abs() + ours.abs()) + 1e-300;
