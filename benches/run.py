@@ -15,6 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import containers
 import growth
 import observing
 import peers
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "qcrboxtools": observing.qcrboxtools,
     "roadrunner": observing.roadrunner,
     "local": observing.many_local_cases,
+    "containers": containers.containers,
     "growth": growth.at_ten_times,
 }
 

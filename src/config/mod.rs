@@ -24,6 +24,7 @@ pub struct Config {
     cache_dir: Option<String>,
     cache_max_size: Option<String>,
     remote_cache: Option<String>,
+    container_engine: Option<OneOrMany>,
     applications: BTreeMap<String, Application>,
     sbml: Sbml,
 }
@@ -34,6 +35,10 @@ struct Application {
     spec: Option<String>,
     backend: Backend,
     python: Option<String>,
+    image: Option<String>,
+    overlay: Option<Flag>,
+    network: Option<Flag>,
+    max_containers: Option<NonZeroUsize>,
     fingerprint: Option<Fingerprint>,
     cache: Option<Flag>,
 }
@@ -44,6 +49,7 @@ enum Backend {
     #[default]
     Qcrbox,
     Local,
+    Container,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,7 +5,7 @@ use crate::cli::ExecutionArgs;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use executor::backend::{
-    self, BackendChoice, BackendSettings, LocalApplication, Server, Simulator,
+    self, BackendChoice, BackendSettings, ContainerApplication, LocalApplication, Server, Simulator,
 };
 use executor::process::CommandLine;
 use executor::reuse::cache::{CacheSettings, Remote};
@@ -38,24 +38,6 @@ impl Config {
             .flat_map(|suite| &suite.systems)
             .filter_map(|system| Some(system.application()?.0))
             .collect();
-        let mut applications = std::collections::BTreeMap::new();
-        for (slug, application) in &self.applications {
-            if slugs.contains(slug.as_str()) {
-                applications.insert(
-                    slug.clone(),
-                    self.application(application)
-                        .with_context(|| format!("{}: `{slug}`", self.name()))?,
-                );
-            } else if let Some(near) = plan::text::nearest(
-                slug,
-                slugs.iter().filter(|near| !self.applications.contains_key(**near)),
-            ) {
-                // Its `cache: false` or its fingerprint would be silently unused.
-                crate::console::remark(&plan::text::printable(&format!(
-                    "warning: the configuration has `{slug}`, but the suites test `{near}`"
-                )));
-            }
-        }
         let remote = args.remote_cache.clone().or_else(|| {
             let location = self.remote_cache.as_ref()?;
             Some(if location.contains("://") {
@@ -74,17 +56,41 @@ impl Config {
         let folders = [cache_folder.clone(), args.log_dir.clone(), crate::cli::DEFAULT_PLAN.into()]
             .into_iter()
             .chain(remote.iter().map(PathBuf::from));
-        let outputs = crate::outputs::Outputs::of_execution(args)
+        let outputs: Vec<_> = crate::outputs::Outputs::of_execution(args)
             .paths()
             .map(PathBuf::from)
             .chain(folders)
             .collect();
+        let mut applications = std::collections::BTreeMap::new();
+        for (slug, application) in &self.applications {
+            if slugs.contains(slug.as_str()) {
+                applications.insert(
+                    slug.clone(),
+                    self.application(application, &outputs)
+                        .with_context(|| format!("{}: `{slug}`", self.name()))?,
+                );
+            } else if let Some(near) = plan::text::nearest(
+                slug,
+                slugs.iter().filter(|near| !self.applications.contains_key(**near)),
+            ) {
+                // Its `cache: false` or its fingerprint would be silently unused.
+                crate::console::remark(&plan::text::printable(&format!(
+                    "warning: the configuration has `{slug}`, but the suites test `{near}`"
+                )));
+            }
+        }
+        let jobs = args
+            .jobs
+            .or(self.jobs)
+            .or(std::thread::available_parallelism().ok())
+            .map_or(1, usize::from);
         let checks = executor::check::Options { repeats: sbml.repeats };
         Ok(Settings {
             backends: BackendSettings {
                 server: self.server(args)?,
                 applications,
                 sbml,
+                containers: jobs,
                 secret_variables: self.secret_variables(),
             },
             adjustments: self.adjustments(args)?,
@@ -103,11 +109,7 @@ impl Config {
                 shard: args.shard,
             },
             options: Options {
-                jobs: args
-                    .jobs
-                    .or(self.jobs)
-                    .or(std::thread::available_parallelism().ok())
-                    .map_or(1, usize::from),
+                jobs,
                 fail_fast: args.fail_fast,
                 dry_run: args.dry_run,
                 explain: args.explain || args.dry_run,
@@ -208,9 +210,21 @@ impl Config {
         Ok(server)
     }
 
-    fn application(&self, application: &Application) -> Result<backend::Application> {
+    fn application(
+        &self,
+        application: &Application,
+        outputs: &[PathBuf],
+    ) -> Result<backend::Application> {
+        let Application { image, overlay, network, max_containers, .. } = application;
+        let has_container_key =
+            image.is_some() || overlay.is_some() || network.is_some() || max_containers.is_some();
+        ensure!(
+            application.backend == Backend::Container || !has_container_key,
+            "it has keys that only `backend: container` takes"
+        );
         let backend = match application.backend {
             Backend::Qcrbox => BackendChoice::Qcrbox,
+            Backend::Container => BackendChoice::Container(self.container(application, outputs)?),
             Backend::Local => {
                 let spec_path = self.resolve(application.spec.as_ref().context(
                     "`backend: local` needs `spec:` with the path of its config_*.yaml",
@@ -228,6 +242,42 @@ impl Config {
             backend,
             fingerprint: self.fingerprint(&application.fingerprint)?,
             never_cache: application.cache.is_some_and(|flag| !flag.0),
+        })
+    }
+
+    fn container(
+        &self,
+        application: &Application,
+        outputs: &[PathBuf],
+    ) -> Result<ContainerApplication> {
+        let is_set = |flag: Option<super::Flag>| flag.is_some_and(|flag| flag.0);
+        ensure!(
+            application.spec.is_some() || !is_set(application.overlay),
+            "`overlay` needs `spec`, beside which its files lie"
+        );
+        ensure!(
+            application.python.is_none(),
+            "a container runs its image's own Python; remove `python`"
+        );
+        let read_spec = |path: &Path| {
+            let described = |finding: &plan::finding::Finding| {
+                format!("line {}: {}", finding.line, finding.message)
+            };
+            compiler::spec::read_spec(path)
+                .map_err(|findings| findings.iter().map(described).collect::<Vec<_>>().join("; "))
+        };
+        Ok(ContainerApplication {
+            image: application.image.clone().context("`backend: container` needs `image`")?,
+            engine: command_line(
+                self.container_engine.as_ref().unwrap_or(&OneOrMany::One("docker".into())),
+                &self.folder,
+            )?,
+            spec_path: application.spec.as_deref().map(|spec| self.resolve(spec)),
+            overlays_sources: is_set(application.overlay),
+            outputs: outputs.iter().filter_map(|path| plan::disk::real_path(path).ok()).collect(),
+            has_network: is_set(application.network),
+            max_containers: application.max_containers,
+            read_spec,
         })
     }
 

@@ -6,6 +6,7 @@ mod common;
 mod cache;
 mod checks;
 mod compile;
+mod containers;
 mod docs;
 mod edit_loop;
 mod endings;

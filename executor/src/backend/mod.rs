@@ -3,6 +3,8 @@
 //! A backend is one module here, and one variant of [`BackendChoice`].
 
 mod builtin;
+mod command;
+mod container;
 mod job;
 mod local;
 mod observation;
@@ -10,6 +12,7 @@ mod qcrbox;
 mod sbml;
 mod target;
 
+pub use container::ContainerApplication;
 pub use local::LocalApplication;
 pub use qcrbox::Server;
 pub use sbml::{Sbml, Simulator};
@@ -66,6 +69,8 @@ pub struct BackendSettings {
     pub server: Server,
     pub applications: BTreeMap<String, Application>,
     pub sbml: Sbml,
+    /// How many containers may run at once, in all.
+    pub containers: usize,
     /// The environment variables that hold our secrets, which commands under test do not inherit.
     pub secret_variables: Vec<String>,
 }
@@ -82,6 +87,7 @@ pub enum BackendChoice {
     #[default]
     Qcrbox,
     Local(LocalApplication),
+    Container(ContainerApplication),
 }
 
 /// A mistake in the settings, which keeps every case from running.
@@ -108,6 +114,7 @@ pub(crate) fn connect(
 ) -> Result<Vec<Targets>, SetupError> {
     let unconfigured = Application::default();
     let launcher = Launcher { secret_variables: settings.secret_variables.clone() };
+    let fleet = std::sync::Arc::new(container::Fleet::new(settings.containers));
     let mut stacks = None;
     let mut all = Vec::new();
     for system in systems {
@@ -126,6 +133,10 @@ pub(crate) fn connect(
                 local::target(local, slug, version, fingerprint, &launcher)
                     .map(|target| vec![target])
             }
+            BackendChoice::Container(container) => {
+                container::target(container, (slug, version), fingerprint, &launcher, &fleet)
+                    .map(|target| vec![target])
+            }
             BackendChoice::Qcrbox => {
                 let stacks = match &stacks {
                     Some(stacks) => stacks,
@@ -135,7 +146,7 @@ pub(crate) fn connect(
             }
         };
         for target in targets.iter_mut().flatten() {
-            target.never_cache = application.never_cache;
+            target.never_cache |= application.never_cache;
         }
         all.push(targets);
     }
@@ -151,6 +162,9 @@ pub fn fingerprinted_files(settings: &BackendSettings) -> Vec<FileGlob> {
         fingerprints.extend(&application.fingerprint);
         match &application.backend {
             BackendChoice::Local(local) => implied.extend(local.implied_files()),
+            BackendChoice::Container(container) => {
+                implied.extend(container.sources().map(Into::into))
+            }
             BackendChoice::Qcrbox => {}
         }
     }

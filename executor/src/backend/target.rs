@@ -22,8 +22,8 @@ pub struct Target {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slots {
-    /// It shares this machine's `--jobs`.
-    Local,
+    /// It shares this machine's `--jobs`, of which it may be allowed only some.
+    Local(Option<usize>),
     /// It has at most this many of its own, and starts one command at a time.
     Own(usize),
 }
@@ -80,7 +80,7 @@ impl Target {
         Target {
             backend,
             server: None,
-            slots: Slots::Local,
+            slots: Slots::Local(None),
             interface: Digest::of(name.as_bytes()),
             build: BuildSource::Known(Build::default()),
             fingerprint: None,
@@ -105,7 +105,7 @@ impl Target {
         Target {
             backend,
             server: None,
-            slots: Slots::Local,
+            slots: Slots::Local(None),
             interface,
             build: BuildSource::Known(Build::default()),
             fingerprint,

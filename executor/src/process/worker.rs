@@ -5,7 +5,7 @@ pub use super::child::{Capture, Limits};
 use super::child::{Child, End, Heard, ProcessError};
 use super::command_line::Program;
 use super::protocol::Request;
-use super::stop::{Cancelled, Deadline};
+use super::stop::{Cancelled, Deadline, Stop};
 use super::temp;
 use super::trace::Trace;
 use crate::outcome::{Blob, Ending, IoContext, IoError, Meaning};
@@ -18,6 +18,9 @@ use tempfile::NamedTempFile;
 
 /// How much of a worker's other output is kept, and so how long a reply can be.
 const KEPT_BYTES: usize = 1 << 20;
+
+/// For what a supervisor answers by itself.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
 
 #[derive(Debug, Deserialize)]
 pub struct Reply {
@@ -102,14 +105,10 @@ impl Worker {
 
     /// All that its work so far depends on. What it did since the last call counts for its later
     /// work too if that `is_lasting`, and not if it was done in a child that has ended.
-    pub fn traces(
-        &mut self,
-        is_lasting: bool,
-        stop: &super::Stop,
-    ) -> Result<Vec<Arc<Trace>>, Cancelled> {
+    pub fn traces(&mut self, is_lasting: bool, stop: &Stop) -> Result<Vec<Arc<Trace>>, Cancelled> {
         let Some(lasting) = &mut self.lasting else { return Ok(Vec::new()) };
         self.child.request(&Request::TakeTrace { is_lasting });
-        let deadline = Deadline::after(std::time::Duration::from_secs(60), stop);
+        let deadline = Deadline::after(PATIENCE, stop);
         while self.child.is_running()
             && !matches!(
                 self.child.listen(deadline, &Limits::default())?,
@@ -124,7 +123,8 @@ impl Worker {
     }
 
     /// Whether a process that it started has outlived its parent.
-    pub fn has_orphans(&mut self, deadline: Deadline) -> Result<bool, Cancelled> {
+    pub fn has_orphans(&mut self, stop: &Stop) -> Result<bool, Cancelled> {
+        let deadline = Deadline::after(PATIENCE, stop);
         self.child.request(&Request::CountOrphans);
         loop {
             match self.child.listen(deadline, &Limits::default())? {

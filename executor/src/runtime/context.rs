@@ -86,8 +86,12 @@ impl Context {
         };
         let target = |place: &Place| TargetSpec {
             own_slots: match place.target.slots {
-                Slots::Local => None,
+                Slots::Local(_) => None,
                 Slots::Own(slots) => Some(slots),
+            },
+            limit: match place.target.slots {
+                Slots::Local(limit) => limit,
+                Slots::Own(_) => None,
             },
             is_hidden: self.caches
                 && !place.target.never_cache

@@ -27,7 +27,7 @@ impl Pools {
     pub fn new(context: &Context) -> Self {
         // Each target's running and finishing jobs, its prefetch, its fingerprint and its release.
         let of_target = |slots| match slots {
-            Slots::Local => BACKLOG + 2,
+            Slots::Local(_) => BACKLOG + 2,
             Slots::Own(slots) => slots + BACKLOG + 3,
         };
         let threads = context.local_slots()

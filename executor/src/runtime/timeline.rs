@@ -27,7 +27,7 @@ impl Timeline {
     pub fn start(&mut self, context: &Context, placement: &Placement, at: Instant) -> &SlotUse {
         let (place, number) = (&context.places[placement.target], placement.slot + 1);
         let slot = match place.target.slots {
-            Slots::Local => format!("job {number}"),
+            Slots::Local(_) => format!("job {number}"),
             Slots::Own(1) => place.tracker.label(),
             Slots::Own(_) => format!("{}, slot {number}", place.tracker.label()),
         };

@@ -26,6 +26,8 @@ pub struct ActionSpec {
 pub struct TargetSpec {
     /// With slots of its own, it starts one command at a time. Otherwise it shares the local ones.
     pub own_slots: Option<usize>,
+    /// How many actions it may have under way, if that is fewer than its slots.
+    pub limit: Option<usize>,
     /// Only running a command shows which build it has.
     pub is_hidden: bool,
 }

@@ -203,10 +203,16 @@ impl Scheduler {
         std::mem::take(&mut self.effects)
     }
 
-    /// Keeps every slot busy. Where slots are shared, the longest queue goes first.
+    /// Keeps every slot busy. A shared one stays with its target, which may have a worker or a
+    /// container ready there. Otherwise the longest queue goes first.
     fn dispatch(&mut self) {
         let mut order: Vec<_> = self.targets.with_work().collect();
-        order.sort_by_key(|&target| Reverse(self.targets.queue_length(target)));
+        order.sort_by_key(|&target| {
+            Reverse((
+                Some(target) == self.targets.last_to_free_a_slot,
+                self.targets.queue_length(target),
+            ))
+        });
         for &target in &order {
             while let Some(action) = self.targets.next_to_start(target) {
                 let is_probe = matches!(self.actions.state(action), State::Held(_));

@@ -12,11 +12,13 @@ pub struct Targets {
     targets: Vec<Target>,
     /// What each slot runs. The local slots come first, and then those of each target that has any.
     pools: Vec<Vec<Option<ActionId>>>,
+    pub last_to_free_a_slot: Option<TargetId>,
 }
 
 #[derive(Default)]
 struct Target {
     pool: usize,
+    limit: Option<usize>,
     is_hidden: bool,
     is_paused: bool,
     is_dead: bool,
@@ -44,11 +46,11 @@ impl Targets {
         let target = |spec: &TargetSpec| {
             pools.extend(spec.own_slots.map(|slots| vec![None; slots]));
             let pool = if spec.own_slots.is_some() { pools.len() - 1 } else { LOCAL_POOL };
-            Target { pool, is_hidden: spec.is_hidden, ..Target::default() }
+            Target { pool, limit: spec.limit, is_hidden: spec.is_hidden, ..Target::default() }
         };
         let mut targets: Vec<_> = specs.iter().map(target).collect();
         wanted.for_each(|target| targets[target].unsettled += 1);
-        Targets { targets, pools }
+        Targets { targets, pools, last_to_free_a_slot: None }
     }
 
     pub fn is_alive(&self, target: TargetId) -> bool {
@@ -132,7 +134,11 @@ impl Targets {
         let target = &self.targets[target];
         let slots = &self.pools[target.pool];
         // A result that shows the build must be seen before anything else runs there.
-        let limit = if target.is_hidden { 1 } else { slots.len() + BACKLOG };
+        let limit = if target.is_hidden {
+            1
+        } else {
+            target.limit.unwrap_or(usize::MAX).min(slots.len() + BACKLOG)
+        };
         if target.is_paused
             || target.starting.is_some()
             || target.in_flight >= limit
@@ -164,6 +170,7 @@ impl Targets {
 
     pub fn free_slot(&mut self, action: ActionId, target: TargetId) {
         self.started(action, target);
+        self.last_to_free_a_slot = Some(target);
         let slots = &mut self.pools[self.targets[target].pool];
         slots.iter_mut().filter(|slot| **slot == Some(action)).for_each(|slot| *slot = None);
     }

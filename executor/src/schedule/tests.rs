@@ -37,6 +37,7 @@ impl World {
         let has_faults = random.u8(..4) > 0;
         let target = |_| TargetSpec {
             own_slots: random.bool().then(|| random.usize(1..4)),
+            limit: (random.u8(..4) == 0).then(|| random.usize(1..3)),
             is_hidden: random.u8(..3) == 0,
         };
         let targets: Vec<_> = (0..1 + seed as usize % 4).map(target).collect();
@@ -251,7 +252,7 @@ fn runs(effects: &[Effect]) -> Vec<ActionId> {
 #[test]
 fn a_hidden_target_runs_only_its_quickest_stored_action() {
     let action = |case| ActionSpec { needs: Vec::new(), cases: vec![case], targets: vec![0] };
-    let targets = vec![TargetSpec { own_slots: Some(4), is_hidden: true }];
+    let targets = vec![TargetSpec { own_slots: Some(4), limit: None, is_hidden: true }];
     let (mut scheduler, _) =
         Scheduler::start(Graph { actions: (0..3).map(action).collect(), targets, local_slots: 1 });
     let mut likely = |action, seconds| {
@@ -266,7 +267,7 @@ fn a_hidden_target_runs_only_its_quickest_stored_action() {
 fn a_step_is_dropped_when_the_only_case_that_wants_it_is_blocked() {
     let action = |needs, cases| ActionSpec { needs, cases, targets: vec![0] };
     let actions = vec![action(vec![], vec![]), action(vec![], vec![]), action(vec![0, 1], vec![0])];
-    let targets = vec![TargetSpec { own_slots: None, is_hidden: false }];
+    let targets = vec![TargetSpec { own_slots: None, limit: None, is_hidden: false }];
     let (mut scheduler, _) = Scheduler::start(Graph { actions, targets, local_slots: 1 });
     for action in [0, 1] {
         scheduler.handle(Event::LookedUp { action, answer: Answer::Miss { targets: vec![0] } });

@@ -1,29 +1,22 @@
 //! Runs an application's commands on this machine from its spec, the way its container would.
 
-mod bridge;
-mod call;
-mod conversions;
-mod shell;
+mod slot;
 mod workspace;
 
+use super::command::{self, Call, REVISION, Runner};
 use super::observation::Observation;
 use super::target::named_files;
 use super::{Backend, Fingerprint, Job, NoTarget, RunError, Target};
-use crate::outcome::{Ending, Produced, Remarks};
-use crate::process::{CommandLine, Deadline, Doubt, Launcher, Trace};
-use bridge::{Bridge, BridgeError, Needs, Tools};
-use call::Call;
+use crate::outcome::{Produced, Remarks};
+use crate::process::{CommandLine, Launcher, Trace};
 use plan::Digest;
 use plan::disk::folder_of;
 use plan::spec::{Implementation, Spec};
 use plan::sync::lock;
+use slot::{Purpose, Slot, SlotSite};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
-use workspace::{Sources, Workspace};
-
-/// Part of the identity. Raise it when a change here or in the bridge could change a result.
-const REVISION: &str = "2";
+use workspace::Sources;
 
 /// A bridge can hold hundreds of megabytes, and there may be one for each module.
 const IDLE_SLOTS: usize = 8;
@@ -45,24 +38,8 @@ struct Local {
     /// We wanted to unify an input, and found that QCrBoxTools is not installed. With the
     /// traces of looking for it, on which each such case depends.
     lacks_tools: OnceLock<Vec<Arc<Trace>>>,
-    has_skipped_unifying: AtomicBool,
+    runner: Runner,
     observation: Observation,
-}
-
-/// What one job hands on to the next.
-struct Slot {
-    /// Dropped first, since it runs in the workspace.
-    bridge: Option<Bridge>,
-    workspace: Workspace,
-    purpose: Purpose,
-}
-
-#[derive(PartialEq)]
-struct Purpose {
-    revision: Option<Digest>,
-    is_observed: bool,
-    /// A bridge that had imported another command's module too would depend on that.
-    module: Option<String>,
 }
 
 pub(super) fn target(
@@ -87,7 +64,7 @@ pub(super) fn target(
         sources: Sources::new(folder_of(spec_path)),
         idle: Mutex::default(),
         lacks_tools: OnceLock::new(),
-        has_skipped_unifying: AtomicBool::new(false),
+        runner: Runner::new(spec),
         observation: Observation::default(),
     };
     let commands = plan::spec::digest(spec);
@@ -114,7 +91,7 @@ impl LocalApplication {
         for command in &self.spec.commands {
             match &command.implementation {
                 Implementation::Cli { pieces } => {
-                    let words = shell::words(pieces);
+                    let words = command::words(pieces);
                     let paths = words.iter().map(|word| word.strip_prefix("../").unwrap_or(word));
                     files.extend(named_files(paths, folder));
                     let programs = words.iter().filter(|word| !word.contains('/'));
@@ -160,15 +137,10 @@ impl Backend for Local {
 
     fn close(&self) -> Remarks {
         self.release();
-        let mut remarks = Remarks::default();
-        if self.has_skipped_unifying.load(Relaxed) {
-            remarks.note(format!(
-                "{} got its CIF inputs as they are. The latest QCrBox would unify them first, and so does a \
-                 local run whose `python` has QCrBoxTools",
-                self.application.spec.slug
-            ));
+        Remarks {
+            notes: Vec::from_iter(self.runner.note(&self.application.spec.slug)),
+            warnings: Vec::new(),
         }
-        remarks
     }
 }
 
@@ -183,14 +155,14 @@ impl Local {
             | Implementation::Hidden => None,
         };
         let mut slot = self.take_slot(Purpose { revision: job.revision, is_observed, module })?;
-        job.stage(slot.workspace.work_folder())?;
-        let mut call = Call::new(command, bound, slot.workspace.work_folder());
-        let produced = match self.execute(&mut call, &mut slot, job) {
-            Ok(produced) => produced,
-            Err(BridgeError::Ended(produced)) => *produced,
-            Err(BridgeError::Run(error)) => return Err(error),
-        };
-        self.put_back(slot, job)?;
+        let work = slot.workspace.work_folder();
+        job.stage(work)?;
+        let call = Call::new(command, bound, work, work);
+        let produced =
+            self.runner.run(call, &mut SlotSite { slot: &mut slot, local: self, job }, job)?;
+        if slot.finish(job)? {
+            lock(&self.idle).push(slot);
+        }
         Ok(produced)
     }
 
@@ -201,134 +173,6 @@ impl Local {
         }
         let _oldest = (idle.len() >= IDLE_SLOTS).then(|| idle.remove(0));
         drop(idle);
-        Ok(Slot {
-            bridge: None,
-            workspace: self.sources.workspace(self.observation.has_been_given_up())?,
-            purpose,
-        })
-    }
-
-    /// Keeps only what holds no trace of the case.
-    fn put_back(&self, mut slot: Slot, job: &Job) -> Result<(), RunError> {
-        if let Some(bridge) = &mut slot.bridge {
-            job.saw(bridge.traces(false, job.stop)?);
-            let has_orphans = bridge.has_orphans(job.stop)?;
-            job.saw(
-                (has_orphans && slot.purpose.is_observed)
-                    .then(|| Trace::doubtful(Doubt::Orphan).into()),
-            );
-            if has_orphans || !bridge.is_untouched() {
-                slot.bridge = None;
-            }
-        }
-        if slot.workspace.reset() {
-            lock(&self.idle).push(slot);
-        }
-        Ok(())
-    }
-
-    fn execute(
-        &self,
-        call: &mut Call,
-        slot: &mut Slot,
-        job: &Job,
-    ) -> Result<Produced, BridgeError> {
-        let unifies = self.prepare_bridge(call, slot, job)?;
-        let deadline = job.start();
-        let uploaded = call.arguments.clone();
-        let mut warnings = Vec::new();
-        if let Some(bridge) = &mut slot.bridge {
-            if unifies {
-                conversions::unify_inputs(bridge, call, deadline)?;
-            }
-            warnings = conversions::convert_inputs(bridge, call, deadline)?;
-        }
-        let (mut produced, returned) = self.run_command(call, slot, deadline, job)?;
-        if let Some(main) = call.main_output(returned, &mut produced) {
-            let merged = match &mut slot.bridge {
-                Some(bridge) => conversions::merge_output(
-                    bridge,
-                    call,
-                    &main,
-                    &uploaded,
-                    deadline,
-                    &mut warnings,
-                )?,
-                None => None,
-            };
-            call.collect_main(&main, merged.as_deref(), &mut produced)?;
-        }
-        call.collect_artifacts(&mut produced)?;
-        produced.outcome.warnings = warnings;
-        Ok(produced)
-    }
-
-    /// Starts Python and has it import what the call needs, if it needs any. Returns whether the
-    /// inputs are to be unified.
-    fn prepare_bridge(&self, call: &Call, slot: &mut Slot, job: &Job) -> Result<bool, BridgeError> {
-        let wants_unified =
-            self.application.spec.is_latest_generation() && call.cif_uploads().next().is_some();
-        let is_essential = call.converts() || call.needs_python();
-        let tools = match (call.converts(), wants_unified) {
-            (true, _) => Tools::Required,
-            (false, true) if is_essential || self.lacks_tools.get().is_none() => Tools::IfInstalled,
-            (false, _) => Tools::Unneeded,
-        };
-        let has_python = || self.application.python.find_program().is_ok();
-        let (mut has_tools, mut imports) = (false, Vec::new());
-        if is_essential || tools == Tools::IfInstalled && has_python() {
-            slot.bridge.take_if(|bridge| !bridge.is_usable());
-            let bridge = match &mut slot.bridge {
-                Some(bridge) => bridge,
-                None => slot.bridge.insert(Bridge::start(
-                    &self.application,
-                    &self.launcher,
-                    &slot.workspace,
-                    slot.purpose.is_observed,
-                )?),
-            };
-            has_tools =
-                bridge.load(call.command, Needs { tools, unifies: wants_unified }, job.stop)?;
-            imports = bridge
-                .traces(true, job.stop)
-                .map_err(|cancelled| BridgeError::Run(cancelled.into()))?;
-        }
-        if wants_unified && !has_tools {
-            if !is_essential {
-                job.saw(self.lacks_tools.get_or_init(|| imports).iter().cloned());
-                slot.bridge = None;
-            }
-            self.has_skipped_unifying.store(true, Relaxed);
-        }
-        Ok(wants_unified && has_tools)
-    }
-
-    /// Also gives the path that a Python function returned.
-    fn run_command(
-        &self,
-        call: &Call,
-        slot: &mut Slot,
-        deadline: Deadline,
-        job: &Job,
-    ) -> Result<(Produced, Option<PathBuf>), BridgeError> {
-        match (&call.command.implementation, &mut slot.bridge) {
-            (Implementation::Cli { pieces }, bridge) => {
-                let texts = shell::texts(pieces, call, bridge.as_mut(), deadline)?;
-                let line = shell::Line::new(pieces, texts);
-                let is_observed = slot.purpose.is_observed;
-                let (produced, trace) =
-                    line.run(call, &self.launcher, &slot.workspace, deadline, is_observed)?;
-                job.saw(is_observed.then(|| trace.into()));
-                Ok((produced, None))
-            }
-            (Implementation::Python { module, function }, Some(bridge)) => {
-                bridge.call(module, function, call, deadline)
-            }
-            (Implementation::Python { .. }, None)
-            | (Implementation::Interactive | Implementation::Hidden, _) => Ok((
-                Produced::new(Ending::NeverStarted("it cannot run on this machine".into())),
-                None,
-            )),
-        }
+        Ok(Slot::new(self.sources.workspace(self.observation.has_been_given_up())?, purpose))
     }
 }

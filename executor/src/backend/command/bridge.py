@@ -7,6 +7,7 @@ case sees another's state.
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.machinery
 import importlib.util
@@ -23,7 +24,8 @@ from pathlib import Path
 from typing import Any
 
 Message = dict[str, Any]
-SPEC = Path(sys.argv[1])
+Operation = Callable[[Message], Any]
+SPEC = MODULES = Path()
 TOOLS = "qcrboxtools.cif.cif2cif"
 
 
@@ -47,7 +49,8 @@ def ignore_the_applications_bytecode() -> None:
     path_stats = loader.path_stats
 
     def unless_ours(self: Any, path: str) -> Any:
-        if SPEC.parent in Path(path).parents and "site-packages" not in path:
+        is_installed = "site-packages" in path or path.startswith(os.path.dirname(os.__file__))
+        if MODULES in Path(path).parents and not is_installed:
             raise OSError("read the source")
         return path_stats(self, path)
 
@@ -77,9 +80,9 @@ def load_tools(request: Message) -> bool:
 def load(request: Message) -> bool:
     """Returns whether QCrBoxTools is there."""
     # Python lists each folder of its path, so a command would depend on every file beside the spec.
-    is_needed = request["module"] or (SPEC.parent / "qcrboxtools").exists()
-    if is_needed and sys.path[0] != str(SPEC.parent):
-        sys.path.insert(0, str(SPEC.parent))
+    is_needed = request["module"] or (MODULES / "qcrboxtools").exists()
+    if is_needed and sys.path[0] != str(MODULES):
+        sys.path.insert(0, str(MODULES))
     has_tools = load_tools(request)
     if request["module"]:
         try:
@@ -109,7 +112,9 @@ def check_signature(name: str, function: Callable[..., Any], types: dict[str, st
         if extra.name not in types and not is_optional:
             fixes.append(f"remove `{extra.name}`, which the spec lacks, or give it a default")
     if fixes:
-        raise NeverStarted(f"a container would refuse the signature of `{name}`; " + "; ".join(fixes))
+        raise NeverStarted(
+            f"a container would refuse the signature of `{name}`; " + "; ".join(fixes)
+        )
 
 
 def spelling(annotation: Any) -> str:
@@ -117,11 +122,15 @@ def spelling(annotation: Any) -> str:
     return annotation.__name__ if isinstance(annotation, type) else str(annotation)
 
 
-def call(request: Message) -> str | None:
+def enter(request: Message) -> None:
     for descriptor, path in enumerate(request["streams"], start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), descriptor)
+    os.chdir(request["folder"])
+
+
+def call(request: Message) -> str | None:
+    enter(request)
     folder = Path(request["folder"])
-    os.chdir(folder)
     returned = getattr(sys.modules[request["module"]], request["function"])(**request["arguments"])
     if returned is None or returned == "":
         return None
@@ -186,7 +195,7 @@ def failure(fault: str | Message, error: str) -> Message:
     return {"ok": False, "error": error, "result": {"fault": fault}}
 
 
-def attempt(operation: Callable[[Message], Any], request: Message) -> Message:
+def attempt(operation: Operation, request: Message) -> Message:
     try:
         return {"ok": True, "result": operation(request)}
     except NeverStarted as error:
@@ -206,7 +215,15 @@ def attempt(operation: Callable[[Message], Any], request: Message) -> Message:
         sys.stderr.flush()
 
 
-def in_child(operation: Callable[[Message], Any], request: Message) -> Message:
+def here(operation: Operation) -> Operation:
+    return lambda request: attempt(operation, request)
+
+
+def in_child(
+    operation: Operation,
+    request: Message,
+    wait: Callable[[int, Message], int] = lambda child, _: os.waitpid(child, 0)[1],
+) -> Message:
     with tempfile.TemporaryFile() as answer:
         child = os.fork()
         if child == 0:
@@ -217,29 +234,32 @@ def in_child(operation: Callable[[Message], Any], request: Message) -> Message:
                 answer.flush()
             finally:
                 os._exit(0)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        status = os.waitstatus_to_exitcode(wait(child, request))
         answer.seek(0)
         reply: Message = json.loads(answer.read() or "null") or failure({"exited": status}, "")
         return reply
 
 
-def main() -> None:
+def serve(modules: Path, folder: Path, more: dict[str, Operation]) -> None:
+    global MODULES
+    MODULES = modules
     # The protocol moves to descriptors that no library prints to or reads from.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.path[:] = filter(None, sys.path)
-    os.chdir(sys.argv[2])
+    os.chdir(folder)
     ignore_the_applications_bytecode()
-    in_this_process = {"load": load, "format": format_field}
-    in_a_child = {"call": call, "unify": unify, "convert": convert, "merge": merge}
+    handlers = {"load": here(load), "format": here(format_field)}
+    for operation in (call, unify, convert, merge):
+        handlers[operation.__name__] = functools.partial(in_child, operation)
+    handlers.update(more)
     for line in requests:
         request = json.loads(line)
-        if request["op"] in in_this_process:
-            reply = attempt(in_this_process[request["op"]], request)
-        else:
-            reply = in_child(in_a_child[request["op"]], request)
+        reply = handlers[request["op"]](request)
         print(json.dumps({"id": request["id"], **reply}), file=replies, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    SPEC = Path(sys.argv[1])
+    serve(SPEC.parent, Path(sys.argv[2]), {})

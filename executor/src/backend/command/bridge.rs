@@ -1,28 +1,22 @@
 //! Our side of `bridge.py`, which calls Python commands and QCrBoxTools.
 
-use super::LocalApplication;
 use super::call::Call;
-use super::workspace::{Mount, Workspace};
 use crate::backend::RunError;
 use crate::outcome::{Ending, ExitStatus, IoError, Produced};
-use crate::process::worker::{Answer, Capture, Limits, Reply, Worker};
-use crate::process::{Cancelled, Deadline, Launcher, ProcessError, Stop, Trace};
+use crate::process::worker::{Answer, Limits, Reply, Worker};
+use crate::process::{Deadline, ProcessError, Stop};
 use plan::spec::{Command, Dtype, Implementation};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-const SOURCE: &str = include_str!("bridge.py");
+pub const BRIDGE_SOURCE: &str = include_str!("bridge.py");
 
 /// Imports are paid for once per worker, so they do not count against a case's timeout.
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct Bridge {
-    /// Dropped first, since it runs in the mount.
-    worker: Worker,
-    mount: Option<Mount>,
+    pub worker: Worker,
 }
 
 pub enum BridgeError {
@@ -71,51 +65,13 @@ enum Fault {
     Raised,
     NeverStarted,
     OutOfMemory,
+    TimedOut,
+    Flooded(u64),
     /// As Python gives a process's exit status.
     Exited(i32),
 }
 
 impl Bridge {
-    pub fn start(
-        application: &LocalApplication,
-        launcher: &Launcher,
-        workspace: &Workspace,
-        is_observed: bool,
-    ) -> Result<Self, ProcessError> {
-        let mut program = launcher.program(&application.python)?;
-        program.arguments.extend([
-            "-c".into(),
-            SOURCE.into(),
-            application.spec_path.clone().into(),
-            workspace.application_folder().into(),
-        ]);
-        // Python lists the folder that it starts in, and so would depend on every file there.
-        program.folder = plan::disk::folder_of(workspace.application_folder()).into();
-        if is_observed {
-            program.observe(&application.python, Some(workspace.layout.clone()))?;
-        }
-        let mount = workspace.mount_for(&mut program)?;
-        Ok(Bridge { worker: Worker::start(program)?, mount })
-    }
-
-    /// See [`Worker::traces`]. Only imports are lasting, since all else is done in a child.
-    pub fn traces(&mut self, is_lasting: bool, stop: &Stop) -> Result<Vec<Arc<Trace>>, Cancelled> {
-        self.worker.traces(is_lasting, stop)
-    }
-
-    pub fn has_orphans(&mut self, stop: &Stop) -> Result<bool, Cancelled> {
-        Ok(self.is_usable() && self.worker.has_orphans(Deadline::after(IMPORT_TIMEOUT, stop))?)
-    }
-
-    pub fn is_usable(&mut self) -> bool {
-        self.worker.is_usable()
-    }
-
-    /// Whether it can take another case, and the last has left no file behind in it.
-    pub fn is_untouched(&mut self) -> bool {
-        self.is_usable() && self.mount.as_ref().is_none_or(Mount::is_unchanged)
-    }
-
     /// Returns whether it has QCrBoxTools. A command whose imports fail has never started.
     pub fn load(
         &mut self,
@@ -140,33 +96,6 @@ impl Bridge {
         Err(BridgeError::Ended(Box::new(
             Produced::new(Ending::NeverStarted(cause)).with_streams(stdout, stderr),
         )))
-    }
-
-    /// Also gives the path that the function returned.
-    pub fn call(
-        &mut self,
-        module: &str,
-        function: &str,
-        call: &Call,
-        deadline: Deadline,
-    ) -> Result<(Produced, Option<PathBuf>), BridgeError> {
-        let (capture, outputs) = (Capture::new()?, call.declared_outputs());
-        let request = json!({
-            "op": "call",
-            "module": module,
-            "function": function,
-            "arguments": call.arguments,
-            "folder": call.folder.to_string_lossy(),
-            "streams": [capture.stdout.path().to_string_lossy(), capture.stderr.path().to_string_lossy()],
-        });
-        let reply = self.worker.ask(request, deadline, &capture.limits(&outputs))?.reply;
-        let returned = reply
-            .as_ref()
-            .ok()
-            .and_then(|reply| reply.result.as_str())
-            .map(|path| call.folder.join(path));
-        let ending = reply.map_or_else(|ending| ending, ending_of);
-        Ok((capture.finish(|_| ending, deadline.stop)?, returned))
     }
 
     /// The text of a placeholder with a format spec.
@@ -195,21 +124,23 @@ impl Bridge {
         if reply.ok {
             return Ok(Ok(reply.result));
         }
-        match ending_of(reply) {
+        match ending_of(&reply, deadline) {
             Ending::Failed(reason) => Ok(Err(reason.unwrap_or_default())),
             other => Err(other.into()),
         }
     }
 }
 
-fn ending_of(reply: Reply) -> Ending {
+pub fn ending_of(reply: &Reply, deadline: Deadline) -> Ending {
     if reply.ok {
         return Ending::Succeeded;
     }
-    let error = reply.error.unwrap_or_default();
+    let error = reply.error.clone().unwrap_or_default();
     match Fault::deserialize(&reply.result["fault"]).unwrap_or_default() {
         Fault::Raised => Ending::failure(error, b""),
         Fault::NeverStarted => Ending::NeverStarted(error),
+        Fault::TimedOut => Ending::timed_out(deadline.limit),
+        Fault::Flooded(limit) => Ending::Flooded(limit),
         Fault::OutOfMemory => {
             Ending::Unfinished(format!("the command ran out of memory ({error})"))
         }

@@ -1,6 +1,5 @@
-//! One call of a command: its arguments as the container passes them, and the files that it leaves.
+//! One call of a command: its arguments as the container passes them.
 
-use crate::outcome::{Blob, Ending, IoContext, IoError, Produced};
 use plan::spec::pattern::{self, Placeholder};
 use plan::spec::{Command, Dtype, Implementation, Parameter};
 use plan::{Arguments, Value};
@@ -14,15 +13,27 @@ pub struct Call<'a> {
     pub arguments: Map<String, Json>,
     /// In the suite's order.
     files: Vec<&'a Parameter>,
+    /// Those that the latest registry could take for CIFs, whatever their dtype.
+    pub cif_uploads: Vec<&'a Parameter>,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(command: &'a Command, bound: Arguments, folder: &Path) -> Self {
-        let (mut arguments, mut files) = (Map::new(), Vec::new());
+    /// `folder` is as the command sees it, and `staged` is where we can read its inputs.
+    pub fn new(command: &'a Command, bound: Arguments, folder: &Path, staged: &Path) -> Self {
+        let (mut arguments, mut files, mut cif_uploads) = (Map::new(), Vec::new(), Vec::new());
         for (name, value) in bound {
             let Some(parameter) = command.parameter(&name) else { continue };
-            if value.is_file() {
+            if let Value::File { filename, .. } = &value {
                 files.push(parameter);
+                let has_block = || {
+                    memchr::memmem::find(
+                        &plan::disk::head(&staged.join(filename), 1 << 16),
+                        b"data_",
+                    )
+                    .is_some()
+                };
+                cif_uploads
+                    .extend((parameter.dtype == Dtype::Cif || has_block()).then_some(parameter));
             }
             arguments.insert(name, converted(parameter.dtype, value, folder));
         }
@@ -32,20 +43,11 @@ impl<'a> Call<'a> {
                 .iter()
                 .map(|output| (output.name.clone(), output.filename.as_str().into())),
         );
-        Call { command, folder: folder.into(), arguments, files }
+        Call { command, folder: folder.into(), arguments, files, cif_uploads }
     }
 
     pub fn cif_inputs(&self) -> impl Iterator<Item = &'a Parameter> {
         self.files.iter().copied().filter(|parameter| parameter.dtype == Dtype::Cif)
-    }
-
-    /// The files that the latest registry could take for CIFs, whatever their dtype.
-    pub fn cif_uploads(&self) -> impl Iterator<Item = &'a Parameter> {
-        self.files.iter().copied().filter(|parameter| {
-            let path = self.arguments[&parameter.name].as_str().unwrap_or_default();
-            let head = plan::disk::head(Path::new(path), 1 << 16);
-            parameter.dtype == Dtype::Cif || memchr::memmem::find(&head, b"data_").is_some()
-        })
     }
 
     /// Whether the spec lists CIF entries that QCrBoxTools has to act on.
@@ -82,63 +84,10 @@ impl<'a> Call<'a> {
             .collect()
     }
 
-    fn declared_main(&self) -> Option<PathBuf> {
+    pub fn declared_main(&self) -> Option<PathBuf> {
         let name = Path::new(self.arguments.get(self.command.main_output_name()?)?.as_str()?);
         let stays_inside = name.is_relative() && name.iter().all(|part| part != "..");
         stays_inside.then(|| self.folder.join(name))
-    }
-
-    /// The file that a function returned, or else the declared one. Returning anything else fails it.
-    pub fn main_output(
-        &self,
-        returned: Option<PathBuf>,
-        produced: &mut Produced,
-    ) -> Option<PathBuf> {
-        match returned {
-            _ if !produced.outcome.succeeded() => None,
-            Some(path) if path.is_file() => Some(path),
-            Some(path) => {
-                let shown = path.strip_prefix(&self.folder).unwrap_or(&path).display();
-                produced.overrule(Ending::Failed(Some(format!(
-                    "it returned `{shown}`, which is not a file"
-                ))));
-                None
-            }
-            None => self.declared_main().filter(|path| path.is_file()),
-        }
-    }
-
-    pub fn collect_main(
-        &self,
-        main: &Path,
-        merged: Option<&Path>,
-        produced: &mut Produced,
-    ) -> Result<(), IoError> {
-        let filename = main.file_name().unwrap_or_default().to_string_lossy();
-        let name = self.command.main_output_name().unwrap_or(&filename);
-        produced.add_output(name, &filename, true, self.read(merged.unwrap_or(main))?);
-        Ok(())
-    }
-
-    pub fn collect_artifacts(&self, produced: &mut Produced) -> Result<(), IoError> {
-        for artifact in self.command.outputs.iter().filter(|output| !output.main) {
-            let path = self.folder.join(&artifact.filename);
-            if !produced.outcome.succeeded() {
-                break;
-            } else if path.is_file() {
-                produced.add_output(&artifact.name, &artifact.filename, false, self.read(&path)?);
-            } else if artifact.required {
-                let reason =
-                    format!("it did not write its required output `{}`", artifact.filename);
-                produced.overrule(Ending::Failed(Some(reason)));
-            }
-        }
-        Ok(())
-    }
-
-    fn read(&self, path: &Path) -> Result<Blob, IoError> {
-        let shown = path.strip_prefix(&self.folder).unwrap_or(path).display();
-        Blob::open(path).cannot("read", format_args!("the output {shown}"))
     }
 }
 

@@ -13,7 +13,7 @@ pub fn unify_inputs(
     call: &Call,
     deadline: Deadline,
 ) -> Result<(), BridgeError> {
-    for parameter in call.cif_uploads() {
+    for parameter in &call.cif_uploads {
         let name = &parameter.name;
         let refusal = |cause| {
             Ending::NeverStarted(format!(

@@ -1,0 +1,207 @@
+"""The first process of a container that qcrbox-suite starts.
+
+Started as `python -c THIS BRIDGE HOME WORK`. It runs the bridge, whose source is BRIDGE, and adds
+what the runner does by itself on its own machine: moving files, and ending commands.
+"""
+
+from __future__ import annotations
+
+import base64
+import configparser
+import contextlib
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import types
+from pathlib import Path
+from typing import Any
+
+Message = dict[str, Any]
+HOME, WORK = Path(sys.argv[2]), Path(sys.argv[3])
+OURS = Path("/tmp/qcrbox-suite")
+CLIENT = "program:qcrbox-app-registry-client"
+SERVICE_SECONDS = 120
+WATCHED_FILES = 1000
+
+bridge: Any = types.ModuleType("bridge")
+exec(sys.argv[1], bridge.__dict__)
+sources_at_start: list[Any] = []
+
+
+def put(request: Message) -> None:
+    path = Path(request["path"])
+    if request["first"]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The image's own may belong to root.
+        path.unlink(missing_ok=True)
+        path.touch(0o755 if request["executable"] else 0o644)
+    with path.open("ab") as file:
+        file.write(base64.b64decode(request["data"]))
+
+
+def get(request: Message) -> str | None:
+    if not os.path.isfile(request["path"]):
+        return None
+    with open(request["path"], "rb") as file:
+        file.seek(request["offset"])
+        return base64.b64encode(file.read(request["length"])).decode()
+
+
+def specs(_: Message) -> list[str]:
+    return sorted(map(str, HOME.glob("config_*.y*ml")))
+
+
+def start(request: Message) -> None:
+    bridge.SPEC = Path(request["spec"])
+    WORK.mkdir(exist_ok=True)
+    start_services()
+    sources_at_start.extend(sources())
+
+
+def start_services() -> None:
+    """All that the image's entry point would, but for the client that joins a stack."""
+    folder = os.environ.get("QCRBOX_SUPERVISORD_CONF_DIR")
+    if not folder:
+        return
+    settings = configparser.RawConfigParser(strict=False, inline_comment_prefixes=(";", "#"))
+    for file in sorted(filter(Path.is_file, Path(folder).glob("*"))):
+        with contextlib.suppress(configparser.MissingSectionHeaderError):
+            settings.read_string(file.read_text().replace("%(here)s", folder))
+    for section in settings.sections():
+        is_service = section.startswith("program:") and section != CLIENT
+        if not (is_service and settings[section].getboolean("autostart", True)):
+            settings.remove_section(section)
+    awaited = [section.split(":", 1)[1] for section in settings.sections()]
+    if not awaited:
+        return
+    log, conf = OURS / "services.log", OURS / "supervisord.conf"
+    settings["supervisord"] = {
+        "nodaemon": "true",
+        "logfile": os.devnull,
+        "logfile_maxbytes": "0",
+        "pidfile": str(OURS / "supervisord.pid"),
+        "childlogdir": str(OURS),
+    }
+    with conf.open("w") as written:
+        settings.write(written)
+    with log.open("ab") as printed:
+        line = ["supervisord", "-c", str(conf)]
+        supervisord = subprocess.Popen(line, stdout=printed, stderr=printed, start_new_session=True)
+    end = time.monotonic() + SERVICE_SECONDS
+    while True:
+        said = log.read_text(errors="replace")
+        successes = [line for line in said.splitlines() if " success: " in line]
+        waiting = [name for name in awaited if not any(f": {name}" in line for line in successes)]
+        if not waiting:
+            return
+        if " gave up: " in said or supervisord.poll() is not None or time.monotonic() > end:
+            names = ", ".join(waiting)
+            raise bridge.NeverStarted(f"its service {names} does not start:\n{said[-2000:]}")
+        time.sleep(0.02)
+
+
+def sources() -> list[Any]:
+    """The state of the files nearest to the spec, apart from logs and Python's own."""
+    found: list[Any] = []
+    folders = [str(HOME)]
+    while folders and len(found) < WATCHED_FILES:
+        with contextlib.suppress(OSError):
+            for entry in sorted(os.scandir(folders.pop(0)), key=lambda entry: entry.name):
+                is_log = entry.name in ("log", "logs") or entry.name.endswith((".log", ".pid"))
+                if is_log or entry.name == "__pycache__" or entry.path in (str(WORK), sys.prefix):
+                    continue
+                is_folder = entry.is_dir(follow_symlinks=False)
+                changed = None if is_folder else entry.stat(follow_symlinks=False).st_ctime_ns
+                found.append((entry.path, changed))
+                if is_folder and not entry.name.startswith("."):
+                    folders.append(entry.path)
+    return found
+
+
+def reset(_: Message) -> bool:
+    shutil.rmtree(WORK)
+    WORK.mkdir()
+    return sources() == sources_at_start
+
+
+class Overrun(Exception):
+    """With the fault that the bridge's protocol has for it."""
+
+
+def wait_within_limits(child: int, request: Message) -> int:
+    """Ends the command at a limit, and in any case all that it has left running."""
+    end = time.monotonic() + request["seconds"]
+    try:
+        while True:
+            pid, status = os.waitpid(child, os.WNOHANG)
+            for path, limit in request["limits"]:
+                if os.path.isfile(path) and os.path.getsize(path) > limit:
+                    raise Overrun({"flooded": limit})
+            if pid:
+                return status
+            if time.monotonic() >= end:
+                raise Overrun("timed_out")
+            signal.sigtimedwait([signal.SIGCHLD], min(0.05, max(0, end - time.monotonic())))
+    finally:
+        while any(
+            [end_if_of_command(int(pid), child) for pid in os.listdir("/proc") if pid.isdigit()]
+        ):
+            time.sleep(0.001)
+
+
+def end_if_of_command(pid: int, session: int) -> bool:
+    """One that has left the command's session is known by its folder."""
+    try:
+        folder = Path(os.readlink(f"/proc/{pid}/cwd"))
+        if pid == session or os.getsid(pid) == session or folder.is_relative_to(WORK):
+            os.kill(pid, signal.SIGKILL)
+            return True
+    except OSError:
+        pass
+    return False
+
+
+def run_command(request: Message) -> Message:
+    def in_own_session(request: Message) -> Any:
+        os.setsid()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+        if request["op"] == "call":
+            return bridge.call(request)
+        bridge.enter(request)
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.execv(request["words"][0], request["words"])
+
+    for stream in request["streams"]:
+        Path(stream).write_bytes(b"")
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+    try:
+        reply: Message = bridge.in_child(in_own_session, request, wait_within_limits)
+    except Overrun as overrun:
+        reply = bridge.failure(overrun.args[0], "")
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    return reply
+
+
+def main() -> None:
+    worker = os.fork()
+    if worker == 0:
+        OURS.mkdir(exist_ok=True)
+        handlers = {own.__name__: bridge.here(own) for own in (put, get, specs, start, reset)}
+        bridge.serve(HOME, HOME, {**handlers, "call": run_command, "program": run_command})
+        return
+    # The container ends with this process: when the runner has gone, however busy the worker is.
+    hangup = select.poll()
+    hangup.register(0, select.POLLHUP)
+    while not hangup.poll(50):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == worker:
+                sys.exit(1)
+
+
+main()
