@@ -272,16 +272,14 @@ fn the_real_qcrboxtools_suite_passes_in_an_image() {
     let (project, tag) = (packaged.project.copy(root.join("suites"), "suites"), &packaged.tag);
     project.copy(root.join("apps/config_qcrboxtools.yaml"), "app/config_qcrboxtools.yaml");
     project.copy("tests/scripts/configure_qcrboxtools.py", "app/configure_qcrboxtools.py");
-    project.edit("app/Dockerfile", "LABEL", "ENV PYTHONPATH=/opt/qcrbox/venv/site-packages\nLABEL");
-    let packages = format!(
-        "'{}' -c 'import site; print(site.getsitepackages()[0])'",
-        std::env::var("QCRBOXTOOLS_PYTHON").unwrap()
-    );
-    project
-        .shell(&format!(
-            "mkdir app/venv && cp -r \"$({packages})\" app/venv/ && docker build -q -t {tag} app"
-        ))
-        .exits(0);
+    project.write("app/venv/pyvenv.cfg", "home = /usr/bin\n");
+    let venv = "\"$(dirname \"$QCRBOXTOOLS_PYTHON\")/..\"";
+    let mut build = project.command("sh");
+    build.args([
+        "-c",
+        &format!("cp -r {venv}/lib {venv}/share app/venv && docker build -q -t {tag} app"),
+    ]);
+    assert!(build.status().unwrap().success());
     project.edit("qcrbox-suite.yaml", "tool:", "qcrboxtools:");
     println!(
         "{}",

@@ -28,6 +28,9 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 /// How many of the project's files a report names as tested.
 const REPORTED_FILES: usize = 2000;
 
+/// `None` for a trace that holds nothing.
+type SetOfTrace = Result<Option<Digest>, Doubt>;
+
 pub struct Observer {
     history: History,
     disk: Disk,
@@ -38,7 +41,7 @@ pub struct Observer {
     /// For each set that has been checked, why it does not hold.
     changes: Memo<Digest, Option<Arc<str>>>,
     /// By the address of a trace, which is kept so that the address stays its own.
-    of_traces: Memo<usize, (Arc<Trace>, Result<Option<Digest>, Doubt>)>,
+    of_traces: Memo<usize, (Arc<Trace>, SetOfTrace)>,
     saved: Mutex<BTreeSet<Digest>>,
     /// Those behind this run's results.
     used: Mutex<BTreeSet<Digest>>,
@@ -107,7 +110,7 @@ impl Observer {
         Observed { sets, doubt: doubt.map(|doubt| self.disk.shown(doubt)) }
     }
 
-    fn set_of(&self, trace: &Trace) -> Result<Option<Digest>, Doubt> {
+    fn set_of(&self, trace: &Trace) -> SetOfTrace {
         let observations = trace
             .seen
             .par_iter()
