@@ -96,11 +96,18 @@ impl Recorder {
             (Use::Read, _) | (Use::MakeFolder, Some(_)) => self.saw(&real, found.as_ref()),
             (Use::Change, _) => {
                 self.saw(&real, found.as_ref());
+                // Only an empty folder can be removed.
+                if found.as_ref().is_some_and(Metadata::is_dir) {
+                    self.list(&real);
+                }
                 self.recent.written.insert(real.clone(), usage);
             }
             (Use::Append, _) if self.written(&real).is_some() => {}
             (Use::Write | Use::Append | Use::MakeFolder, _) => {
-                if usage == Use::MakeFolder {
+                if usage == Use::MakeFolder && self.original(&real) != real {
+                    // It is made in the view alone, so one that appears beside the spec is news.
+                    self.saw(&real, None);
+                } else if usage == Use::MakeFolder {
                     self.recent.seen.remove(&real);
                 }
                 // It fails without that folder.
@@ -224,11 +231,7 @@ impl Recorder {
         // A temporary folder or a project may lie in /dev/shm.
         let is_kernels = KERNELS_FOLDERS.iter().any(|folder| real == Path::new(folder))
             && !rest.starts_with("shm");
-        let mut after_process = rest.iter().skip(1);
-        if is_kernels
-            && after_process.next().is_some_and(|part| part == "cwd" || part == "root")
-            && after_process.next().is_some()
-        {
+        if is_kernels && leads_back_out(rest) {
             self.doubt(Doubt::Unfollowed("a path through /proc".into()));
         }
         is_kernels
@@ -253,6 +256,12 @@ impl Recorder {
         });
         in_view.unwrap_or_else(|| path.into())
     }
+}
+
+/// Whether a path below /proc or /dev goes on through a process's folder to ordinary files.
+fn leads_back_out(rest: &Path) -> bool {
+    let parts: Vec<_> = rest.iter().map(|part| part.to_str().unwrap_or_default()).collect();
+    matches!(parts[..], [_, "cwd" | "root", _, ..] | [_, "fd", _, _, ..] | ["fd", _, _, ..])
 }
 
 #[cfg(test)]
@@ -313,6 +322,38 @@ mod tests {
                 (vec!["real".to_owned()], is_doubtful)
             );
         }
+    }
+
+    #[test]
+    fn a_path_through_an_open_folder_is_a_doubt_and_an_open_file_is_none() {
+        for (path, is_doubtful) in
+            [("/dev/fd/3/a", true), ("/proc/self/fd/3/a", true), ("/dev/fd/3", false)]
+        {
+            let (_folder, _, mut recorder) = recorder();
+            recorder.note(Path::new(path), Use::Read, true);
+            assert_eq!(recorder.take(false).doubt.is_some(), is_doubtful, "{path}");
+        }
+    }
+
+    #[test]
+    fn removing_a_folder_depends_on_what_it_holds() {
+        let (_folder, root, mut recorder) = recorder();
+        recorder.note(&root.join("real/below"), Use::Change, false);
+        let empty = (root.join("real/below"), Seen::Listing(Vec::new()));
+        assert!(recorder.take(false).seen.contains(&empty));
+    }
+
+    #[test]
+    fn a_folder_made_in_a_view_was_absent_from_the_sources() {
+        let (_folder, root, mut recorder) = recorder();
+        recorder.watch.view = Some(crate::process::View {
+            folder: root.join("real"),
+            original: root.join("sources"),
+            work: root.join("real/work"),
+            made: std::time::SystemTime::now(),
+        });
+        recorder.note(&root.join("real/plugins"), Use::MakeFolder, false);
+        assert!(recorder.take(false).seen.contains(&(root.join("sources/plugins"), Seen::Absent)));
     }
 
     #[test]

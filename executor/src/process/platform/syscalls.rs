@@ -18,8 +18,8 @@ pub enum Call {
     Examine(Name, usize),
     Follow(Name, Use),
     Link(Name, Use),
-    /// A rename or a hard link.
-    Move(Name, Name),
+    /// A rename or a hard link, with its use of the new name: some fail where that is taken.
+    Move(Name, Name, Use),
     Execute(Name),
     List,
     /// With the address, which its length follows.
@@ -72,8 +72,8 @@ const COMMON: &[(c_long, Call)] = &[
     (libc::SYS_mkdirat, Call::Link(at(0), Use::MakeFolder)),
     (libc::SYS_mknodat, Call::Link(at(0), Use::Change)),
     (libc::SYS_symlinkat, Call::Link(at(1), Use::Change)),
-    (libc::SYS_renameat2, Call::Move(at(0), at(2))),
-    (libc::SYS_linkat, Call::Move(at(0), at(2))),
+    (libc::SYS_renameat2, Call::Move(at(0), at(2), Use::Change)),
+    (libc::SYS_linkat, Call::Move(at(0), at(2), Use::Change)),
     (libc::SYS_execve, Call::Execute(plain(0))),
     (libc::SYS_execveat, Call::Execute(at(0))),
     (libc::SYS_getdents64, Call::List),
@@ -112,15 +112,15 @@ const OLDER: &[(c_long, Call)] = &[
     (libc::SYS_mkdir, Call::Link(plain(0), Use::MakeFolder)),
     (libc::SYS_mknod, Call::Link(plain(0), Use::Change)),
     (libc::SYS_symlink, Call::Link(plain(1), Use::Change)),
-    (libc::SYS_rename, Call::Move(plain(0), plain(1))),
-    (libc::SYS_renameat, Call::Move(at(0), at(2))),
-    (libc::SYS_link, Call::Move(plain(0), plain(1))),
+    (libc::SYS_rename, Call::Move(plain(0), plain(1), Use::Write)),
+    (libc::SYS_renameat, Call::Move(at(0), at(2), Use::Write)),
+    (libc::SYS_link, Call::Move(plain(0), plain(1), Use::Change)),
     (libc::SYS_getdents, Call::List),
 ];
 
 /// Its `renameat`.
 #[cfg(not(target_arch = "x86_64"))]
-const OLDER: &[(c_long, Call)] = &[(38, Call::Move(at(0), at(2)))];
+const OLDER: &[(c_long, Call)] = &[(38, Call::Move(at(0), at(2), Use::Write))];
 
 /// What the tracer is told with a call of this processor's own kind, as opposed to a 32-bit one.
 pub const NATIVE: u32 = 1;

@@ -71,9 +71,9 @@ impl Tracee<'_> {
             )?,
             Call::Follow(name, usage) => self.note(name, usage, true)?,
             Call::Link(name, usage) => self.note(name, usage, false)?,
-            Call::Move(from, to) => {
+            Call::Move(from, to, usage) => {
                 self.note(from, Use::Change, false)?;
-                self.note(to, Use::Write, false)?;
+                self.note(to, usage, false)?;
             }
             Call::Execute(name) => return self.execute(name),
             Call::List => self.recorder.list(&self.descriptor(self.arguments[0] as i32)?),
