@@ -40,7 +40,7 @@ const SIGNALS: [(i32, &str, bool); 16] = [
 const NEVER_STARTED: &str = r"(?x)^(
       (\S*/)?(ba|da)?sh:\ (-c:\ )?((line\ )?\d+:\ )?
         (cannot\ open\ |Can't\ open\ |cannot\ create\ |.*:\ (not\ found|No\ such\ file\ or\ directory)$|`)
-    | \S+:\ (-c:\ )?(line\ )?\d+:\ ([Ss]yntax\ error|`)
+    | (\S*\.(ba)?sh|(\S*/)?(ba|da)?sh|\.\./[^\s.]+):\ (-c:\ )?(line\ )?\d+:\ ([Ss]yntax\ error|`)
     | \S*python[\d.]*:\ (can't\ open\ file|No\ module\ named|Error\ while\ finding\ module)
     | (ModuleNotFoundError|ImportError|IndentationError|TabError|SyntaxError):
     | \S*awk:\ (fatal:\ )?(cannot|can't|couldn't)\ open\ (source\ )?(file\ )?\S*(\.awk|\.\./)
@@ -49,6 +49,9 @@ const NEVER_STARTED: &str = r"(?x)^(
     | Error:\ (Unable\ to\ access\ jarfile|Could\ not\ find\ or\ load\ main\ class)
     | Caused\ by:\ java\.lang\.ClassNotFoundException
 )";
+
+/// How Python's `subprocess` words the end of a program that a wrapper started.
+const WRAPPED: &str = r"Command '.*' (died with <Signals\.\w+: (?<signal>\d+)>|returned non-zero exit status (?<code>\d+))\.$";
 
 const DISK_FULL: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 
@@ -87,28 +90,38 @@ impl ExitStatus {
 
     /// `stderr` is the end of what the program printed there.
     pub fn ending(self, stderr: &[u8]) -> Ending {
+        if self == ExitStatus::Code(0) {
+            return Ending::Succeeded;
+        }
+        self.without_verdict(stderr).unwrap_or_else(|| Ending::failure(self.to_string(), stderr))
+    }
+
+    fn without_verdict(self, stderr: &[u8]) -> Option<Ending> {
         let code = match self {
-            ExitStatus::Code(0) => return Ending::Succeeded,
             ExitStatus::Code(code) => code,
-            ExitStatus::Signal(signal) => return signal.ending(),
+            ExitStatus::Signal(signal) => return Some(signal.ending()),
         };
         // A shell reports its child's signal as 128 and the signal's number.
         let signal = Signal(code.saturating_sub(128));
         if signal.row().is_some() {
-            signal.ending()
-        } else if matches!(code, 126 | 127) || could_not_start(stderr) {
+            return Some(signal.ending());
+        }
+        (matches!(code, 126 | 127) || could_not_start(stderr)).then(|| {
             Ending::NeverStarted(
                 "the program, or a file that starts it, is missing or unusable".into(),
             )
-        } else {
-            Ending::failure(self.to_string(), stderr)
-        }
+        })
     }
 }
 
 impl Ending {
-    /// A failure for this reason, unless that or `stderr` shows that the disk is to blame.
+    /// A failure for this reason, unless that or `stderr` shows that the disk is to blame, or
+    /// that a wrapped program gave no verdict.
     pub fn failure(reason: String, stderr: &[u8]) -> Self {
+        let wrapped = [reason.as_bytes(), stderr].into_iter().find_map(wrapped_status);
+        if let Some(ending) = wrapped.and_then(|status| status.without_verdict(b"")) {
+            return ending;
+        }
         let says = |text: &&str| {
             reason.contains(text) || memchr::memmem::find(stderr, text.as_bytes()).is_some()
         };
@@ -116,9 +129,22 @@ impl Ending {
     }
 }
 
+fn last_line(text: &[u8]) -> &[u8] {
+    text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default()
+}
+
+fn wrapped_status(text: &[u8]) -> Option<ExitStatus> {
+    let line = last_line(text);
+    // Spares most failures the cost of compiling the pattern.
+    memchr::memmem::find(line, b"Command '")?;
+    let found = plan::text::regex(WRAPPED).expect("it is valid").captures(line)?;
+    let number = |name| str::from_utf8(found.name(name)?.as_bytes()).ok()?.parse().ok();
+    let signal = number("signal").map(|signal| ExitStatus::Signal(Signal(signal)));
+    signal.or_else(|| number("code").map(ExitStatus::Code))
+}
+
 fn could_not_start(stderr: &[u8]) -> bool {
-    let last_line =
-        stderr.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    let last_line = last_line(stderr);
     !last_line.is_empty()
         && plan::text::regex(NEVER_STARTED).expect("it is valid").is_match(last_line)
 }
@@ -153,6 +179,13 @@ mod tests {
     }
 
     #[test]
+    fn a_crash_under_a_python_wrapper_is_a_crash() {
+        let raised = "CalledProcessError: Command '['shelxl']' died with <Signals.SIGSEGV: 11>.";
+        assert_eq!(meaning(1, raised), Meaning::Crash);
+        assert_eq!(Ending::failure(raised.into(), b"").meaning(), Meaning::Crash);
+    }
+
+    #[test]
     fn only_the_programs_own_refusal_is_a_failure() {
         for (code, stderr) in [
             (1, ""),
@@ -161,11 +194,15 @@ mod tests {
             (1, "ImportError: optional\nValueError: no atoms\n"),
             (2, "awk: cannot open result.lst (No such file or directory)"),
             (1, "input.cif: syntax error in line 3"),
+            (2, "input.cif: line 3: syntax error in CIF"),
+            (1, "CalledProcessError: Command 'shelxl' returned non-zero exit status 2."),
         ] {
             assert_eq!(meaning(code, stderr), Meaning::Status(Status::Failed), "{stderr}");
         }
         for (code, stderr) in [
             (127, ""),
+            (1, "CalledProcessError: Command 'shelxl' returned non-zero exit status 127."),
+            (1, "CalledProcessError: Command '['shelxl']' died with <Signals.SIGKILL: 9>.\n"),
             (2, "/usr/bin/python3.11: can't open file '/opt/qcrbox/x/../a.py': [Errno 2]\n"),
             (1, "Traceback:\nModuleNotFoundError: No module named 'numpy'"),
             (2, "awk: cannot open ../a.awk (No such file or directory)"),
