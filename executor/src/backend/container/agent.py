@@ -25,7 +25,6 @@ HOME, WORK = Path(sys.argv[2]), Path(sys.argv[3])
 OURS = Path("/tmp/qcrbox-suite")
 CLIENT = "program:qcrbox-app-registry-client"
 SERVICE_SECONDS = 120
-WATCHED_FILES = 1000
 
 bridge: Any = types.ModuleType("bridge")
 exec(sys.argv[1], bridge.__dict__)
@@ -105,14 +104,17 @@ def start_services() -> None:
 
 
 def sources() -> list[Any]:
-    """The state of the files nearest to the spec, apart from logs and Python's own."""
+    """The state of the files around the spec, apart from Python's own."""
     found: list[Any] = []
     folders = [str(HOME)]
-    while folders and len(found) < WATCHED_FILES:
+    while folders:
         with contextlib.suppress(OSError):
             for entry in sorted(os.scandir(folders.pop(0)), key=lambda entry: entry.name):
-                is_log = entry.name in ("log", "logs") or entry.name.endswith((".log", ".pid"))
-                if is_log or entry.name == "__pycache__" or entry.path in (str(WORK), sys.prefix):
+                if entry.name == "__pycache__" or entry.path in (str(WORK), sys.prefix):
+                    continue
+                if entry.name in ("log", "logs") or entry.name.endswith((".log", ".pid")):
+                    # A service may go on writing to its log, but a new one is a command's.
+                    found.append((entry.path, None))
                     continue
                 is_folder = entry.is_dir(follow_symlinks=False)
                 changed = None if is_folder else entry.stat(follow_symlinks=False).st_ctime_ns
