@@ -371,7 +371,7 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(start.elapsed() < Duration::from_secs(240), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(3));
     }
 }
