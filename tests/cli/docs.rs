@@ -137,7 +137,9 @@ fn json_example(project: &Project, example: &Value) {
     let with_worker = |script: &str| {
         project
             .write("worker.sh", script)
-            .start("run examples/sbml/cases/00001 --worker 'sh worker.sh'")
+            .start(
+                "run examples/sbml/cases/00001 --config qcrbox-suite.yaml --worker 'sh worker.sh'",
+            )
             .finish()
     };
     if example.get("summary").is_some() {

@@ -56,10 +56,16 @@ fn an_edit_reruns_the_cases_that_read_it_and_no_others() {
         project.shell(&format!("cd app; {undo}; touch a; echo > unrelated")).exits(0);
         project.run("run", 0).ran(0, 6);
     }
-    project
-        .shell("chmod +x app/a; qcrbox-suite run --explain")
-        .exits(1)
-        .says("the execute bit of app/a changed");
+    project.shell("chmod +x app/a").exits(0);
+    project.run("run --explain", 1).says("the execute bit of app/a changed");
+}
+
+#[test]
+fn a_name_that_a_command_could_not_take_is_still_an_input() {
+    let project = project(&["echo 1 > ../new; ln ../new ../taken; cat ../taken"]);
+    project.write("app/taken", "1").run("run", 0).ran(1, 0);
+    project.run("run", 0).ran(0, 1);
+    project.write("app/taken", "2").run("run", 1).ran(1, 0);
 }
 
 #[test]
