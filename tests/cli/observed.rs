@@ -61,6 +61,37 @@ fn an_edit_reruns_the_cases_that_read_it_and_no_others() {
 }
 
 #[test]
+fn an_absolute_link_in_a_subfolder_stays_in_the_view() {
+    let project = project(&["echo 1 > ../sub/link; cat ../data", "cat ../sub/link | wc -l"]);
+    project.write("app/data", "mine\n");
+    project.shell("mkdir app/sub; ln -s \"$(pwd -P)/app/data\" app/sub/link").exits(0);
+    project.run("run", 0).ran(2, 0);
+    assert_eq!(project.read("app/data"), "mine\n");
+    project.run("run", 0).ran(0, 2);
+    project.write("app/data", "two\nlines\n").run("run", 1);
+}
+
+#[test]
+fn what_a_broken_link_waits_for_is_an_input() {
+    let project = project(&["cat ../local.cfg || echo 1"]);
+    project.shell("mkdir shared; ln -s ../shared/local.cfg app/local.cfg").exits(0);
+    project.run("run", 0);
+    project.write("shared/local.cfg", "2").run("run", 1);
+}
+
+#[test]
+fn a_file_that_becomes_a_link_to_equal_content_has_changed() {
+    let project = project(&["sh ../bin/tool"]);
+    for (folder, data) in [("bin", "1"), ("new", "2")] {
+        project.write(&format!("app/{folder}/tool"), "cat $(dirname $(readlink -f $0))/data");
+        project.write(&format!("app/{folder}/data"), data);
+    }
+    project.run("run", 0);
+    project.shell("ln -sf ../new/tool app/bin/tool").exits(0);
+    project.run("run", 1);
+}
+
+#[test]
 fn a_name_that_a_command_could_not_take_is_still_an_input() {
     let project = project(&["echo 1 > ../new; ln ../new ../taken; cat ../taken"]);
     project.write("app/taken", "1").run("run", 0).ran(1, 0);

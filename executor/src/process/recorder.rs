@@ -155,7 +155,9 @@ impl Recorder {
         let seen = match found {
             None => Seen::Absent,
             Some(folder) if folder.is_dir() => Seen::Folder,
-            Some(link) if link.is_symlink() => Seen::Link(fs::read_link(path).unwrap_or_default()),
+            Some(link) if link.is_symlink() => {
+                Seen::Link(self.original(&fs::read_link(path).unwrap_or_default()))
+            }
             Some(file) if file.is_file() => {
                 match self.watch.view.as_ref().filter(|view| path.starts_with(&view.folder)) {
                     Some(view) => Seen::FileInView(Stamp::of(file), view.made),

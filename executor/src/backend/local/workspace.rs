@@ -2,8 +2,7 @@
 //!
 //! A container makes its work folders beside the spec, so patterns say `../script.sh`. What a
 //! command does there must reach neither the user's sources nor another case. Where the system
-//! allows it, the view is an overlay, which costs the same for any size of folder. Elsewhere it is
-//! a copy.
+//! allows it, the view is an overlay, which copies nothing. Elsewhere it is a copy.
 
 use crate::outcome::{Ending, IoContext, IoError};
 use crate::process::temp::{self, Folder};
@@ -22,6 +21,15 @@ const WORK: &str = "qcrbox-suite-work";
 pub struct Sources {
     folder: PathBuf,
     can_overlay: OnceLock<bool>,
+    stray_links: OnceLock<Vec<StrayLink>>,
+}
+
+/// A link that would lead to the wrong place from a view.
+struct StrayLink {
+    /// Relative to the sources.
+    path: PathBuf,
+    /// Relative to the sources too, unless it lies outside them.
+    target: PathBuf,
 }
 
 pub struct Workspace {
@@ -55,19 +63,23 @@ pub struct Mount {
 
 impl Sources {
     pub fn new(folder: &Path) -> Self {
-        Sources { folder: folder.into(), can_overlay: OnceLock::new() }
+        Sources {
+            folder: folder.into(),
+            can_overlay: OnceLock::new(),
+            stray_links: OnceLock::new(),
+        }
     }
 
     /// Set-uid does not work where an overlay has been mounted without root.
     pub fn workspace(&self, needs_set_uid: bool) -> Result<Workspace, IoError> {
         let can_overlay = !needs_set_uid
             && *self.can_overlay.get_or_init(|| process::can_overlay() && self.try_overlay());
-        Workspace::new(&self.folder, can_overlay)
+        Workspace::new(self, can_overlay)
     }
 
     fn try_overlay(&self) -> bool {
         let attempt = || -> Result<Ending, process::ProcessError> {
-            let workspace = Workspace::new(&self.folder, true)?;
+            let workspace = Workspace::new(self, true)?;
             let (path, arguments) = (SHELL.into(), vec!["-c".into(), ":".into()]);
             let mut program = Program {
                 path,
@@ -93,7 +105,8 @@ impl Sources {
 }
 
 impl Workspace {
-    fn new(sources: &Path, as_overlay: bool) -> Result<Workspace, IoError> {
+    fn new(from: &Sources, as_overlay: bool) -> Result<Workspace, IoError> {
+        let sources = &from.folder;
         let (root, run_folder) = (Folder::new("workspace-")?, temp::root()?);
         // Nested, so that `../..` is the case's own too.
         let application = root.path().join("opt/application");
@@ -108,10 +121,14 @@ impl Workspace {
         let make = || {
             let sources = layout.original.clone();
             fs::create_dir_all(&work)?;
+            let links = from.stray_links.get_or_init(|| stray_links(&sources, &run_folder));
             if as_overlay {
-                return overlay_view(sources, root.path().join("extras"));
+                let extras = root.path().join("extras");
+                redirect(links, &extras, &application)?;
+                return overlay_view(sources, extras);
             }
             copy_tree(&sources, &application, &run_folder, true)?;
+            redirect(links, &application, &application)?;
             Ok(View::Copy(snapshot(&application)?))
         };
         let view = make().cannot("make a work folder from", sources.display())?;
@@ -183,6 +200,39 @@ impl Mount {
             .iter()
             .all(|folder| fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none()))
     }
+}
+
+/// An absolute link into the sources would let a command change the user's own file. A broken one
+/// that leaves them would hide from the observer what it is waiting for.
+fn stray_links(sources: &Path, run_folder: &Path) -> Vec<StrayLink> {
+    let stray = |entry: walkdir::DirEntry| {
+        let (link, is_broken) = (entry.path(), !entry.path().exists());
+        let real = plan::disk::real_path(link).ok()?;
+        let target = match (real.strip_prefix(sources), fs::read_link(link).ok()?.is_absolute()) {
+            // One beside the spec has a stand-in.
+            _ if entry.depth() == 1 && !is_broken => return None,
+            (Ok(inside), true) => inside.into(),
+            (Err(_), false) if is_broken => real.clone(),
+            (Ok(_), false) | (Err(_), _) => return None,
+        };
+        Some(StrayLink { path: link.strip_prefix(sources).ok()?.into(), target })
+    };
+    let entries =
+        WalkDir::new(sources).into_iter().filter_entry(|entry| entry.path() != run_folder);
+    entries.flatten().filter(walkdir::DirEntry::path_is_symlink).filter_map(stray).collect()
+}
+
+/// Makes the links in `layer`, which is seen at `view`.
+fn redirect(links: &[StrayLink], layer: &Path, view: &Path) -> io::Result<()> {
+    for StrayLink { path, target } in links {
+        let link = layer.join(path);
+        fs::create_dir_all(plan::disk::folder_of(&link))?;
+        if link.is_symlink() {
+            fs::remove_file(&link)?;
+        }
+        process::symlink(&view.join(target), &link)?;
+    }
+    Ok(())
 }
 
 /// A link beside the spec would lead out of the view, so what it leads to takes its place.

@@ -129,6 +129,14 @@ impl Disk {
     /// `None` unless it is a regular file that stays the same while it is read.
     fn file(&self, path: &Path, file: &Metadata) -> Option<State> {
         let content = file.is_file().then(|| self.stamps.content(path, Stamp::of(file)))??;
+        // A program that has become a link finds its own files somewhere else.
+        let content = match fs::read_link(path) {
+            Ok(target) => {
+                let target = target.strip_prefix(self.root()).unwrap_or(&target);
+                Digest::of_parts([&content.0[..], target.as_os_str().as_encoded_bytes()])
+            }
+            Err(_) => content,
+        };
         Some(State::File { content, is_executable: process::is_executable(file) })
     }
 
