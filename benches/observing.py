@@ -6,14 +6,13 @@ import os
 import shutil
 import statistics
 import sys
-import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import inputs
 from inputs import STATUS, write
 from measure import CHECKOUT, OURS, SHARED, Cost, measure, once, printed, row
-from peers import ninja_no_op
+from peers import ninja_no_op, sbml_project
 
 
 def cold(work: str, command: Sequence[str], runs: int, codes: Sequence[int] = (0,)) -> None:
@@ -56,11 +55,7 @@ def qcrboxtools() -> None:
 
 
 def roadrunner() -> None:
-    with tarfile.open(SHARED / "sbml/semantic-all.tar.xz") as archive:
-        archive.extractall(filter="data")
-    for name in ("roadrunner_worker.py", "qcrbox-suite.yaml"):
-        text = (CHECKOUT / "examples/sbml" / name).read_text()
-        write(name, text.replace("[python3,", f"[{sys.executable},"))
+    sbml_project()
     # A random case may fail by chance.
     cold("SBML suite on libroadrunner, cold", [OURS, "run", "semantic"], runs=3, codes=(0, 1))
 

@@ -158,12 +158,17 @@ def two_stacks() -> None:
     row("16 jobs on two stacks", both, "half of one stack's time", half, slowdown=True)
 
 
-def sbml() -> None:
+def sbml_project() -> None:
+    """The SBML Test Suite in `semantic`, with the example worker on this Python."""
     with tarfile.open(SHARED / "sbml/semantic-all.tar.xz") as archive:
         archive.extractall(filter="data")
     for name in ("roadrunner_worker.py", "qcrbox-suite.yaml"):
         text = (CHECKOUT / "examples/sbml" / name).read_text()
         write(name, text.replace("[python3,", f"[{sys.executable},"))
+
+
+def sbml() -> None:
+    sbml_project()
     # A random case may fail by chance.
     workers = measure([OURS, "run", "semantic", "--zip", "all.zip"], runs=0, codes=(0, 1))
     tally = printed().splitlines()[-1].split(" in ")[0]
