@@ -91,16 +91,27 @@ def start_services() -> None:
         line = ["supervisord", "-c", str(conf)]
         supervisord = subprocess.Popen(line, stdout=printed, stderr=printed, start_new_session=True)
     end = time.monotonic() + SERVICE_SECONDS
+    seemed_up = False
     while True:
         said = log.read_text(errors="replace")
-        successes = [line for line in said.splitlines() if " success: " in line]
-        waiting = [name for name in awaited if not any(f": {name}" in line for line in successes)]
-        if not waiting:
+        waiting = [name for name in awaited if not is_up(name, said)]
+        if not waiting and seemed_up:
             return
+        seemed_up = not waiting
+        if seemed_up:
+            # supervisord may announce a service just before it notices that it has died.
+            time.sleep(0.1)
+            continue
         if " gave up: " in said or supervisord.poll() is not None or time.monotonic() > end:
             names = ", ".join(waiting)
             raise bridge.NeverStarted(f"its service {names} does not start:\n{said[-2000:]}")
         time.sleep(0.02)
+
+
+def is_up(service: str, log: str) -> bool:
+    lines = [line for line in log.splitlines() if f": {service}" in line]
+    events = [line for line in lines if " success: " in line or "not expected" in line]
+    return bool(events) and " success: " in events[-1]
 
 
 def sources() -> list[Any]:
