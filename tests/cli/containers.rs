@@ -166,6 +166,29 @@ fn a_command_ends_as_it_does_locally_and_costs_only_its_case() {
 }
 
 #[test]
+fn a_container_is_replaced_after_a_change_around_the_spec_and_only_then() {
+    let Some(packaged) = Packaged::new() else { return };
+    let project = packaged
+        .configure("spec: app/config_tool.yaml, overlay: true")
+        .project
+        .write("app/a/b/c/deep", "1");
+    project.write("app/service.log", "").shell("mkdir app/empty").exits(0);
+    let is_clean =
+        r#"test $(cat ../a/b/c/deep) = 1 -a -d ../empty -a ! -e ../new.log -a ! -e "$TMPDIR/t""#;
+    for (change, containers) in [
+        ("echo 2 > ../a/b/c/deep", 2),
+        ("touch ../new.log", 2),
+        ("echo said >> ../service.log; touch mine \"$TMPDIR/t\"", 1),
+    ] {
+        // Whichever runs second must find nothing of the first.
+        let both = ["a", "b"]
+            .map(|name| script(name, &format!("{is_clean} && {{ {change}; }} # {name}"), SUCCEEDS));
+        let ran = project.suite("tool", &both).run("run -j 1 --trace", 0);
+        assert_eq!(ran.text.matches("starting a container").count(), containers, "{change}");
+    }
+}
+
+#[test]
 fn services_are_started_and_the_client_is_not() {
     let Some(packaged) = Packaged::new() else { return };
     let service =

@@ -29,11 +29,30 @@ fn only_a_programs_own_refusal_satisfies_expected_failed() {
         ("no-such-program", 3, "could not be started"),
         ("if then", 3, "could not be started"),
         ("cp /bin/sh /dev/full", 3, "disk was full"),
+        ("echo > /dev/full", 3, "disk was full"),
+        ("sh -c 'kill -SEGV $$' || exit 1", 1, "crashed"),
+        (". ../missing.sh", 3, "could not be started"),
+        ("cd ../missing && true", 3, "could not be started"),
     ] {
         let project = script(body);
         project.suite("tool", &[case("a", "go", "", FAILS)]).run("run", code).says(reason);
         assert_eq!(project.run("run", code).count("cached"), u64::from(code == 0), "{body}");
     }
+}
+
+#[test]
+fn a_redirection_does_not_hide_that_a_command_never_started() {
+    for redirection in ["2>&1", "> {log} 2>&1", "2> errors.txt", "> /dev/null 2>&1"] {
+        let pattern = format!("awk -f ../go.awk {redirection}");
+        let project = Project::local(&[("go", &pattern, &[])]);
+        project.suite("tool", &[case("a", "go", "", FAILS)]).run("run", 3).says("not be started");
+        project.write("app/go.awk", "BEGIN { exit 2 }").run("run", 0);
+    }
+    let project = Project::local(&[("go", "sh ../go.sh > {log} 2>&1", &[])]);
+    project
+        .write("app/go.sh", "if then")
+        .suite("tool", &[case("a", "go", "", FAILS)])
+        .run("run", 3);
 }
 
 #[test]

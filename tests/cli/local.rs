@@ -241,6 +241,19 @@ fn a_crash_passes_only_a_case_that_foresees_it_and_a_kill_passes_none() {
 }
 
 #[test]
+fn a_function_that_lacks_a_module_or_a_program_has_not_failed() {
+    let Some(project) = python_project("") else { return };
+    for (body, code) in [
+        ("import no_such_module", 3),
+        ("__import__('subprocess').run(['no-such-program'])", 3),
+        ("open('no-such-result.lst')", 0),
+    ] {
+        project.write("app/glue.py", format!("def work(input_cif, mode, out):\n    {body}\n"));
+        project.suite("tool", &[work("a", FAILS)]).run("run", code);
+    }
+}
+
+#[test]
 fn old_bytecode_is_never_run() {
     let Some(project) = python_project("") else { return };
     project

@@ -1,8 +1,10 @@
 //! Reads a program's exit status as an ending, wherever the program ran.
 
 use super::Ending;
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::sync::LazyLock;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ExitStatus {
@@ -38,7 +40,9 @@ const SIGNALS: [(i32, &str, bool); 16] = [
 /// What a shell or an interpreter prints last when it could not get to the program at all. Its
 /// exit status is then the same as that of a program which refuses its input.
 const NEVER_STARTED: &str = r"(?x)^(
-      (\S*/)?(ba|da)?sh:\ (-c:\ )?((line\ )?\d+:\ )?
+      \S*:\ (line\ )?\d+:\ (\.|source):\ .*(cannot\ open|Can't\ open|not\ found)
+    | \S*:\ (line\ )?\d+:\ cd:\ (can't\ cd\ to\ )?\.\./
+    | (\S*/)?(ba|da)?sh:\ (-c:\ )?((line\ )?\d+:\ )?
         (cannot\ open\ |Can't\ open\ |cannot\ create\ |.*:\ (not\ found|No\ such\ file\ or\ directory)$|`)
     | (\S*\.(ba)?sh|(\S*/)?(ba|da)?sh|\.\./[^\s.]+):\ (-c:\ )?(line\ )?\d+:\ ([Ss]yntax\ error|`)
     | \S*python[\d.]*:\ (can't\ open\ file|No\ module\ named|Error\ while\ finding\ module)
@@ -53,7 +57,23 @@ const NEVER_STARTED: &str = r"(?x)^(
 /// How Python's `subprocess` words the end of a program that a wrapper started.
 const WRAPPED: &str = r"Command '.*' (died with <Signals\.\w+: (?<signal>\d+)>|returned non-zero exit status (?<code>\d+))\.$";
 
-const DISK_FULL: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
+/// How dash and bash announce the end of a child, after which a script may exit as it likes.
+const ANNOUNCED: &str =
+    r"(?m)^(?:(?<dash>[A-Za-z ]+?)(?: \(core dumped\))?$|\S+: line \d+: +\d+ (?<bash>.*))";
+const ANNOUNCEMENTS: [(&str, i32); 6] = [
+    ("Illegal instruction", 4),
+    ("Aborted", 6),
+    ("Bus error", 7),
+    ("Floating point exception", 8),
+    ("Killed", 9),
+    ("Segmentation fault", 11),
+];
+
+/// The last two are how dash words it.
+const DISK_FULL: [&str; 4] =
+    ["No space left on device", "Disk quota exceeded", "echo: I/O error", "printf: I/O error"];
+
+const MISSING_START: &str = "the program, or a file that starts it, is missing or unusable";
 
 impl Signal {
     pub const KILL: Signal = Signal(9);
@@ -88,7 +108,7 @@ impl ExitStatus {
         }
     }
 
-    /// `stderr` is the end of what the program printed there.
+    /// `stderr` is the end of its [last words](last_words).
     pub fn ending(self, stderr: &[u8]) -> Ending {
         if self == ExitStatus::Code(0) {
             return Ending::Succeeded;
@@ -106,15 +126,19 @@ impl ExitStatus {
         if signal.row().is_some() {
             return Some(signal.ending());
         }
-        (matches!(code, 126 | 127) || could_not_start(stderr)).then(|| {
-            Ending::NeverStarted(
-                "the program, or a file that starts it, is missing or unusable".into(),
-            )
-        })
+        if matches!(code, 126 | 127) || could_not_start(stderr) {
+            return Some(Ending::NeverStarted(MISSING_START.into()));
+        }
+        announced_signal(stderr).map(Signal::ending)
     }
 }
 
 impl Ending {
+    /// What the end of a failed command's log says, if that is not a refusal of the program's own.
+    pub fn hidden_in(log: &[u8]) -> Option<Self> {
+        Some(ExitStatus::Code(1).ending(log)).filter(|ending| !matches!(ending, Ending::Failed(_)))
+    }
+
     /// A failure for this reason, unless that or `stderr` shows that the disk is to blame, or
     /// that a wrapped program gave no verdict.
     pub fn failure(reason: String, stderr: &[u8]) -> Self {
@@ -129,24 +153,48 @@ impl Ending {
     }
 }
 
+/// The stream that says what went wrong. After `2>&1`, that is standard output.
+pub fn last_words<T>(stdout: T, stderr: T, is_empty: impl Fn(&T) -> bool) -> T {
+    if is_empty(&stderr) { stdout } else { stderr }
+}
+
+fn compiled(pattern: &str) -> Regex {
+    plan::text::regex(pattern).expect("it is valid")
+}
+
+fn announced_signal(stderr: &[u8]) -> Option<Signal> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compiled(ANNOUNCED));
+    ANNOUNCEMENTS.iter().find_map(|(words, _)| memchr::memmem::find(stderr, words.as_bytes()))?;
+    PATTERN.captures_iter(stderr).find_map(|found| {
+        // bash goes on with the command line.
+        let is_said = |words: &[u8]| {
+            found.name("dash").is_some_and(|line| line.as_bytes() == words)
+                || found.name("bash").is_some_and(|rest| rest.as_bytes().starts_with(words))
+        };
+        let (_, number) = ANNOUNCEMENTS.iter().find(|(words, _)| is_said(words.as_bytes()))?;
+        Some(Signal(*number))
+    })
+}
+
 fn last_line(text: &[u8]) -> &[u8] {
     text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default()
 }
 
 fn wrapped_status(text: &[u8]) -> Option<ExitStatus> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compiled(WRAPPED));
     let line = last_line(text);
     // Spares most failures the cost of compiling the pattern.
     memchr::memmem::find(line, b"Command '")?;
-    let found = plan::text::regex(WRAPPED).expect("it is valid").captures(line)?;
+    let found = PATTERN.captures(line)?;
     let number = |name| str::from_utf8(found.name(name)?.as_bytes()).ok()?.parse().ok();
     let signal = number("signal").map(|signal| ExitStatus::Signal(Signal(signal)));
     signal.or_else(|| number("code").map(ExitStatus::Code))
 }
 
 fn could_not_start(stderr: &[u8]) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compiled(NEVER_STARTED));
     let last_line = last_line(stderr);
-    !last_line.is_empty()
-        && plan::text::regex(NEVER_STARTED).expect("it is valid").is_match(last_line)
+    !last_line.is_empty() && PATTERN.is_match(last_line)
 }
 
 impl fmt::Display for ExitStatus {
@@ -183,6 +231,19 @@ mod tests {
         let raised = "CalledProcessError: Command '['shelxl']' died with <Signals.SIGSEGV: 11>.";
         assert_eq!(meaning(1, raised), Meaning::Crash);
         assert_eq!(Ending::failure(raised.into(), b"").meaning(), Meaning::Crash);
+    }
+
+    #[test]
+    fn a_crash_that_the_shell_announces_is_one_whatever_status_follows() {
+        for stderr in [
+            "Segmentation fault\nrefinement failed\n",
+            "Aborted (core dumped)\n",
+            "../go.sh: line 3:  4711 Bus error               (core dumped) shelxl a\n",
+            "../go.sh: line 3:  4711 Floating point exception shelxl a\n",
+        ] {
+            assert_eq!(meaning(1, stderr), Meaning::Crash, "{stderr}");
+        }
+        assert_eq!(meaning(1, "Aborted by the user\n"), Meaning::Status(Status::Failed));
     }
 
     #[test]

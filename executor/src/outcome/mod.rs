@@ -12,7 +12,7 @@ pub use blob::{Blob, Blobs};
 pub use case::{CaseReport, CaseResult, CheckFailure, CheckReport, Details};
 pub use ending::{Ending, Meaning};
 pub use event::{Event, Remarks, SlotUse, TestedBuild};
-pub use exit::{ExitStatus, Signal};
+pub use exit::{ExitStatus, Signal, last_words};
 pub use io_error::{IoContext, IoError};
 pub use verdict::{Curve, Difference, Failure, Figure, Verdict};
 
@@ -122,10 +122,9 @@ impl Outcome {
         }
     }
 
-    /// The stream that says what went wrong: standard error, unless that is empty.
     pub fn last_words(&self) -> Option<Digest> {
-        self.streams
-            .map(|Streams { stdout, stderr }| if stderr.size > 0 { stderr } else { stdout }.digest)
+        let Streams { stdout, stderr } = self.streams?;
+        Some(last_words(stdout, stderr, |stream| stream.size == 0).digest)
     }
 
     pub fn contents(&self) -> impl Iterator<Item = Content> {

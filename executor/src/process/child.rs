@@ -5,7 +5,7 @@ use super::protocol::{Launch, Notice, Request, SUPERVISE, send};
 use super::stop::{Cancelled, Deadline, POLL_INTERVAL, Stop};
 use super::trace::{Doubt, Trace};
 use super::{platform, temp};
-use crate::outcome::{Blob, Ending, ExitStatus, IoContext, IoError, Produced, Signal};
+use crate::outcome::{Blob, Ending, ExitStatus, IoContext, IoError, Produced, Signal, last_words};
 use plan::limits::{FILE_BYTES, STREAM_BYTES};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -91,7 +91,7 @@ impl Capture {
         )
     }
 
-    /// `ending` is given the end of standard error.
+    /// `ending` is given the end of its last words.
     pub fn finish(
         self,
         ending: impl FnOnce(&[u8]) -> Ending,
@@ -103,7 +103,11 @@ impl Capture {
             Blob::of_file(file.into_file()).cannot("read", "what the command printed")
         };
         let (stdout, stderr) = (read(self.stdout)?, read(self.stderr)?);
-        let ending = if is_full { Ending::OutOfDisk } else { ending(&stderr.tail()) };
+        let ending = if is_full {
+            Ending::OutOfDisk
+        } else {
+            ending(&last_words(stdout.tail(), stderr.tail(), |tail| tail.is_empty()))
+        };
         // A job scheduler signals the program together with us, and it may have exited on that.
         if super::is_interrupted() {
             stop.check()?;

@@ -191,6 +191,14 @@ def is_plumbing(filename: str) -> bool:
     return filename.startswith("<") or "importlib" in filename
 
 
+def lacks_a_part(error: BaseException) -> bool:
+    """Whether a module or a program is missing or unusable, which is no refusal of the input."""
+    innermost = traceback.extract_tb(error.__traceback__)[-1]
+    is_launch = isinstance(error, OSError) and innermost.name in ("_execute_child", "_posix_spawn")
+    is_source = isinstance(error, SyntaxError) and str(error.filename).endswith(".py")
+    return is_launch or is_source or isinstance(error, ImportError)
+
+
 def failure(fault: str | Message, error: str) -> Message:
     return {"ok": False, "error": error, "result": {"fault": fault}}
 
@@ -209,7 +217,11 @@ def attempt(operation: Operation, request: Message) -> Message:
         text = f"{type(error).__name__}: {error}"[:20_000]
         if isinstance(error, MemoryError):
             return failure("out_of_memory", text)
-        return failure("raised", f"it could not be imported: {text}" if operation is load else text)
+        if operation is load:
+            return failure("raised", f"it could not be imported: {text}")
+        if request["op"] == "call" and lacks_a_part(error):
+            return failure("never_started", text)
+        return failure("raised", text)
     finally:
         sys.stdout.flush()
         sys.stderr.flush()

@@ -17,6 +17,8 @@ const IMPORT_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct Bridge {
     pub worker: Worker,
+    /// The requests to load that it has met, with their answers.
+    loaded: Vec<(Json, bool)>,
 }
 
 pub enum BridgeError {
@@ -72,6 +74,10 @@ enum Fault {
 }
 
 impl Bridge {
+    pub fn new(worker: Worker) -> Self {
+        Bridge { worker, loaded: Vec::new() }
+    }
+
     /// Returns whether it has QCrBoxTools. A command whose imports fail has never started.
     pub fn load(
         &mut self,
@@ -86,10 +92,19 @@ impl Bridge {
             request["function"] = function.as_str().into();
             request["types"] = python_types(command).into();
         }
-        let Answer { reply, stdout, stderr } =
-            self.worker.ask(request, Deadline::after(IMPORT_TIMEOUT, stop), &Limits::default())?;
+        if let Some((_, has_tools)) = self.loaded.iter().find(|(met, _)| *met == request) {
+            return Ok(*has_tools);
+        }
+        let Answer { reply, stdout, stderr } = self.worker.ask(
+            request.clone(),
+            Deadline::after(IMPORT_TIMEOUT, stop),
+            &Limits::default(),
+        )?;
         let cause = match reply {
-            Ok(reply) if reply.ok => return Ok(reply.result == true),
+            Ok(reply) if reply.ok => {
+                self.loaded.push((request, reply.result == true));
+                return Ok(reply.result == true);
+            }
             Ok(reply) => reply.error.unwrap_or_default(),
             Err(ending) => format!("while it was being imported, {ending}"),
         };

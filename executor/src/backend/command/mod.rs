@@ -4,6 +4,7 @@ mod bridge;
 mod call;
 mod conversions;
 mod shell;
+mod silenced;
 
 pub use bridge::{BRIDGE_SOURCE, Bridge, BridgeError, Needs, Tools, ending_of};
 pub use call::Call;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Part of an identity. Raise it when a change here or in the bridge could change a result.
-pub const REVISION: &str = "2";
+pub const REVISION: &str = "3";
 
 /// Where a call's inputs have been put, and its programs run. Paths are those that they see.
 pub trait Site {
@@ -139,7 +140,15 @@ fn run_command(
     match &call.command.implementation {
         Implementation::Cli { pieces } => {
             let texts = shell::texts(pieces, call, site.bridge(), deadline)?;
-            Ok((site.run_program(shell::command_line(pieces, texts), call, deadline)?, None))
+            let line = shell::as_text(pieces, &texts);
+            let mut produced =
+                site.run_program(shell::command_line(pieces, texts), call, deadline)?;
+            if matches!(produced.outcome.ending, Ending::Failed(_))
+                && let Some(ending) = silenced::true_ending(&line, call, site, deadline)?
+            {
+                produced.overrule(ending);
+            }
+            Ok((produced, None))
         }
         Implementation::Python { module, function } => {
             let request = json!({"op": "call", "module": module, "function": function, "arguments": call.arguments, "folder": call.folder.to_string_lossy()});

@@ -64,15 +64,19 @@ pub fn command_line(pieces: &[Piece], texts: Vec<String>) -> Vec<String> {
     shell.into_iter().chain(values).collect()
 }
 
+/// For reading, and never for a shell. A placeholder past the end of `texts` becomes `{}`.
+pub fn as_text(pieces: &[Piece], texts: &[String]) -> String {
+    let mut texts = texts.iter().map(String::as_str);
+    let filled = pieces.iter().map(|piece| match piece {
+        Piece::Text(text) => text.as_str(),
+        Piece::Placeholder(_) => texts.next().unwrap_or("{}"),
+    });
+    filled.collect()
+}
+
 /// Whatever in a pattern could name a file or a program, apart from the files that it writes to.
 pub fn words(pieces: &[Piece]) -> Vec<String> {
-    fn text(piece: &Piece) -> &str {
-        match piece {
-            Piece::Text(text) => text,
-            Piece::Placeholder(_) => "{}",
-        }
-    }
-    let line: String = pieces.iter().map(text).collect();
+    let line = as_text(pieces, &[]);
     let redirection =
         plan::text::regex(r#">\s*("[^"]*"|'[^']*'|[^\s;&|<>()]+)"#).expect("it is valid");
     let read =

@@ -9,12 +9,15 @@ from __future__ import annotations
 import base64
 import configparser
 import contextlib
+import ctypes
 import os
 import select
 import shutil
 import signal
+import struct
 import subprocess
 import sys
+import tempfile
 import time
 import types
 from pathlib import Path
@@ -23,12 +26,56 @@ from typing import Any
 Message = dict[str, Any]
 HOME, WORK = Path(sys.argv[2]), Path(sys.argv[3])
 OURS = Path("/tmp/qcrbox-suite")
+SCRATCH = OURS / "tmp"
 CLIENT = "program:qcrbox-app-registry-client"
 SERVICE_SECONDS = 120
 
 bridge: Any = types.ModuleType("bridge")
 exec(sys.argv[1], bridge.__dict__)
-sources_at_start: list[Any] = []
+
+
+class Sources:
+    """Hears of changes to the files around the spec, at a cost that their number does not raise."""
+
+    WRITTEN, MOVED, MADE_OR_REMOVED = 0x6, 0xC0, 0x300
+    EVENT = struct.Struct("iIII")
+    watcher = -1
+
+    def watch(self) -> None:
+        libc = ctypes.CDLL(None)
+        watcher = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        kinds = self.WRITTEN | self.MOVED | self.MADE_OR_REMOVED
+        for folder, below, _ in os.walk(HOME):
+            below[:] = [name for name in below if self.holds_sources(Path(folder, name))]
+            if libc.inotify_add_watch(watcher, os.fsencode(folder), kinds) < 0:
+                return
+        self.watcher = watcher
+
+    @staticmethod
+    def holds_sources(folder: Path) -> bool:
+        is_python = str(folder) == sys.prefix or os.path.isdir(folder / "conda-meta")
+        is_passed_over = folder == WORK or folder.name in ("__pycache__", "log", "logs")
+        return os.access(folder, os.R_OK) and not (is_python or is_passed_over)
+
+    def are_unchanged(self) -> bool:
+        """False if they could not be watched."""
+        while self.watcher >= 0:
+            try:
+                events = os.read(self.watcher, 1 << 16)
+            except BlockingIOError:
+                return True
+            while events:
+                _, kind, _, length = self.EVENT.unpack_from(events)
+                end = self.EVENT.size + length
+                name, events = os.fsdecode(events[self.EVENT.size : end]).rstrip("\0"), events[end:]
+                # A service may go on writing to its log, but a new one is a command's.
+                is_logged = kind & self.WRITTEN and name.endswith((".log", ".pid"))
+                if not is_logged and name not in ("__pycache__", WORK.name):
+                    return False
+        return False
+
+
+sources = Sources()
 
 
 def put(request: Message) -> None:
@@ -40,6 +87,10 @@ def put(request: Message) -> None:
         path.touch(0o755 if request["executable"] else 0o644)
     with path.open("ab") as file:
         file.write(base64.b64decode(request["data"]))
+
+
+def make_folder(request: Message) -> None:
+    os.makedirs(request["path"], exist_ok=True)
 
 
 def get(request: Message) -> str | None:
@@ -58,7 +109,10 @@ def start(request: Message) -> None:
     bridge.SPEC = Path(request["spec"])
     WORK.mkdir(exist_ok=True)
     start_services()
-    sources_at_start.extend(sources())
+    SCRATCH.mkdir(exist_ok=True)
+    # Only now, so that no service keeps its files there.
+    os.environ["TMPDIR"] = tempfile.tempdir = str(SCRATCH)
+    sources.watch()
 
 
 def start_services() -> None:
@@ -114,31 +168,11 @@ def is_up(service: str, log: str) -> bool:
     return bool(events) and " success: " in events[-1]
 
 
-def sources() -> list[Any]:
-    """The state of the files around the spec, apart from Python's own."""
-    found: list[Any] = []
-    folders = [str(HOME)]
-    while folders:
-        with contextlib.suppress(OSError):
-            for entry in sorted(os.scandir(folders.pop(0)), key=lambda entry: entry.name):
-                if entry.name == "__pycache__" or entry.path in (str(WORK), sys.prefix):
-                    continue
-                if entry.name in ("log", "logs") or entry.name.endswith((".log", ".pid")):
-                    # A service may go on writing to its log, but a new one is a command's.
-                    found.append((entry.path, None))
-                    continue
-                is_folder = entry.is_dir(follow_symlinks=False)
-                changed = None if is_folder else entry.stat(follow_symlinks=False).st_ctime_ns
-                found.append((entry.path, changed))
-                if is_folder and not entry.name.startswith("."):
-                    folders.append(entry.path)
-    return found
-
-
 def reset(_: Message) -> bool:
-    shutil.rmtree(WORK)
-    WORK.mkdir()
-    return sources() == sources_at_start
+    for folder in (WORK, SCRATCH):
+        shutil.rmtree(folder)
+        folder.mkdir()
+    return sources.are_unchanged()
 
 
 class Overrun(Exception):
@@ -198,14 +232,28 @@ def run_command(request: Message) -> Message:
         reply = bridge.failure(overrun.args[0], "")
     finally:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-    return reply
+    files = small_files([path for path, _ in request["limits"]])
+    return {**reply, "result": {"of_command": reply["result"], "files": files}}
+
+
+def small_files(paths: list[str]) -> dict[str, str | None]:
+    """Those that fit into the reply, which spares a request for each."""
+    files, room = {}, 256 << 10
+    for path in paths:
+        size = os.path.getsize(path) if os.path.isfile(path) else 0
+        if size <= room:
+            with contextlib.suppress(OSError):
+                files[path] = get({"path": path, "offset": 0, "length": size})
+                room -= size
+    return files
 
 
 def main() -> None:
     worker = os.fork()
     if worker == 0:
         OURS.mkdir(exist_ok=True)
-        handlers = {own.__name__: bridge.here(own) for own in (put, get, specs, start, reset)}
+        own_operations = (put, make_folder, get, specs, start, reset)
+        handlers = {own.__name__: bridge.here(own) for own in own_operations}
         bridge.serve(HOME, HOME, {**handlers, "call": run_command, "program": run_command})
         return
     # The container ends with this process: when the runner has gone, however busy the worker is.

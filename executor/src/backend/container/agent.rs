@@ -4,7 +4,9 @@
 use super::engine::{Engine, Image};
 use crate::backend::RunError;
 use crate::backend::command::{BRIDGE_SOURCE, Bridge, BridgeError, Call, Needs, Site, ending_of};
-use crate::outcome::{Blob, Ending, ExitStatus, IoContext, IoError, Produced, with_tail};
+use crate::outcome::{
+    Blob, Ending, ExitStatus, IoContext, IoError, Produced, last_words, with_tail,
+};
 use crate::process::worker::{Answer, Limits, Reply, Worker};
 use crate::process::{Deadline, ProcessError, Stop};
 use base64::Engine as _;
@@ -85,7 +87,7 @@ impl Container {
         )?)?;
         tracing::debug!(name, image = image.id, "starting a container");
         Ok(Container {
-            bridge: Bridge { worker },
+            bridge: Bridge::new(worker),
             _remover: Remover { engine: engine.clone(), name },
         })
     }
@@ -124,6 +126,10 @@ impl Container {
         }
     }
 
+    pub fn make_folder(&mut self, path: &Path, stop: &Stop) -> Result<(), AgentError> {
+        self.ask(json!({"op": "make_folder", "path": plan::disk::portable(path)}), stop).map(drop)
+    }
+
     /// `None` if there is no such file.
     pub fn get(&mut self, path: &Path, stop: &Stop) -> Result<Option<Blob>, AgentError> {
         let path = plan::disk::portable(path);
@@ -134,10 +140,7 @@ impl Container {
                 stop,
             )?;
             let Some(data) = answer.as_str() else { return Ok(None) };
-            let piece = BASE64_STANDARD
-                .decode(data)
-                .map_err(std::io::Error::other)
-                .cannot("receive", &path)?;
+            let piece = decoded(data, &path)?;
             whole.write_all(&piece).cannot("keep", &path)?;
             offset += piece.len() as u64;
             if (piece.len() as u64) < PIECE_BYTES {
@@ -161,12 +164,22 @@ impl Container {
     }
 }
 
-pub struct ContainerSite<'a> {
-    pub container: &'a mut Container,
-    pub stop: &'a Stop,
+fn decoded(data: &str, path: &str) -> Result<Vec<u8>, IoError> {
+    BASE64_STANDARD.decode(data).map_err(std::io::Error::other).cannot("receive", path)
 }
 
-impl ContainerSite<'_> {
+pub struct ContainerSite<'a> {
+    container: &'a mut Container,
+    stop: &'a Stop,
+    /// The files that came with the end of the command, by their paths. Null is one that is absent.
+    delivered: Json,
+}
+
+impl<'a> ContainerSite<'a> {
+    pub fn new(container: &'a mut Container, stop: &'a Stop) -> Self {
+        ContainerSite { container, stop, delivered: Json::Null }
+    }
+
     /// Also gives standard output and error.
     fn run(
         &mut self,
@@ -188,7 +201,7 @@ impl ContainerSite<'_> {
         request["seconds"] =
             deadline.limit.saturating_sub(deadline.started.elapsed()).as_secs_f64().into();
         let with_grace = Deadline { limit: deadline.limit + GRACE, ..deadline };
-        let reply = self
+        let mut reply = self
             .container
             .bridge
             .worker
@@ -200,6 +213,8 @@ impl ContainerSite<'_> {
                     "its container ended while the command ran, perhaps for want of memory".into(),
                 ),
             })?;
+        self.delivered = reply.result["files"].take();
+        reply.result = reply.result["of_command"].take();
         let mut stream = |path| {
             Ok::<_, BridgeError>(self.read(Path::new(path))?.unwrap_or_else(|| Vec::new().into()))
         };
@@ -225,7 +240,11 @@ impl Site for ContainerSite<'_> {
         let (reply, [stdout, stderr]) =
             self.run(json!({"op": "program", "words": words}), call, deadline)?;
         let ending = match reply.result["fault"]["exited"].as_i64() {
-            Some(returncode) => ExitStatus::from_python(returncode as i32).ending(&stderr.tail()),
+            Some(returncode) => ExitStatus::from_python(returncode as i32).ending(&last_words(
+                stdout.tail(),
+                stderr.tail(),
+                |tail| tail.is_empty(),
+            )),
             // It never got as far as the program.
             None => match ending_of(&reply, deadline) {
                 Ending::Failed(cause) => Ending::NeverStarted(cause.unwrap_or_default()),
@@ -246,6 +265,10 @@ impl Site for ContainerSite<'_> {
     }
 
     fn read(&mut self, path: &Path) -> Result<Option<Blob>, BridgeError> {
-        Ok(self.container.get(path, self.stop)?)
+        let name = plan::disk::portable(path);
+        Ok(match self.delivered.get(&name).map(Json::as_str) {
+            Some(data) => data.map(|data| decoded(data, &name)).transpose()?.map(Blob::from),
+            None => self.container.get(path, self.stop)?,
+        })
     }
 }

@@ -134,11 +134,7 @@ impl Backend for Application {
                 .map_err(|error| error.into_run_error())?;
         }
         let call = Call::new(command, bound, &work, staged.path());
-        let produced = runner.run(
-            call,
-            &mut ContainerSite { container: &mut container, stop: job.stop },
-            job,
-        )?;
+        let produced = runner.run(call, &mut ContainerSite::new(&mut container, job.stop), job)?;
         // After a crash or a kill, a service may be in no better state than the command.
         if matches!(produced.outcome.ending.meaning(), Meaning::Status(_))
             && container.reset(job.stop)
@@ -165,6 +161,9 @@ impl Application {
         let prepare = || {
             let mut container =
                 Container::start(&self.engine, &self.image, self.settings.has_network)?;
+            for folder in &self.overlay.folders {
+                container.make_folder(&self.overlay.folder(&self.image).join(folder), stop)?;
+            }
             for file in &self.overlay.files {
                 container.put(
                     &self.overlay.folder(&self.image).join(&file.path),

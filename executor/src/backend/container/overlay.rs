@@ -16,6 +16,8 @@ const SPEC_FOLDER: &str = "/tmp/qcrbox-suite";
 
 pub struct Overlay {
     pub files: Vec<SourceFile>,
+    /// Relative. A command may count on one that is empty.
+    pub folders: Vec<String>,
     replaces_sources: bool,
 }
 
@@ -28,8 +30,11 @@ pub struct SourceFile {
 
 impl Overlay {
     pub fn read(settings: &ContainerApplication) -> Result<Overlay, IoError> {
-        let mut overlay =
-            Overlay { files: Vec::new(), replaces_sources: settings.overlays_sources };
+        let mut overlay = Overlay {
+            files: Vec::new(),
+            folders: Vec::new(),
+            replaces_sources: settings.overlays_sources,
+        };
         let (Some(sources), Some(spec)) = (settings.sources(), &settings.spec_path) else {
             return Ok(overlay);
         };
@@ -47,12 +52,14 @@ impl Overlay {
         let mut add = |entry: walkdir::Result<walkdir::DirEntry>| -> io::Result<()> {
             let entry = entry?;
             let file = entry.metadata()?;
-            if file.is_file() {
+            let path =
+                plan::disk::portable(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+            if file.is_dir() && entry.depth() > 0 {
+                overlay.folders.push(path);
+            } else if file.is_file() {
                 left = left
                     .checked_sub(file.len())
                     .ok_or_else(|| plan::disk::too_large(MOST_BYTES))?;
-                let path =
-                    plan::disk::portable(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
                 overlay.files.push(SourceFile {
                     path,
                     content: std::fs::read(entry.path())?,
@@ -80,6 +87,7 @@ impl Overlay {
             ])
         };
         let files: Vec<_> = self.files.iter().map(of_file).collect();
-        Digest::of_parts(files.iter().map(|file| &file.0[..]))
+        let folders = self.folders.iter().map(String::as_bytes);
+        Digest::of_parts(files.iter().map(|file| &file.0[..]).chain(folders))
     }
 }

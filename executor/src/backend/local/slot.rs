@@ -36,7 +36,7 @@ impl Slot {
 
     /// Returns whether it holds no trace of the case, so that another can have it.
     pub fn finish(&mut self, job: &Job) -> Result<bool, RunError> {
-        if let Some((Bridge { worker }, mount)) = &mut self.bridge {
+        if let Some((Bridge { worker, .. }, mount)) = &mut self.bridge {
             job.saw(worker.traces(false, job.stop)?);
             let has_orphans = worker.is_usable() && worker.has_orphans(job.stop)?;
             job.saw(
@@ -88,7 +88,7 @@ impl SlotSite<'_, '_> {
                 ]);
                 // Python lists the folder that it starts in, and so would depend on every file there.
                 program.folder = plan::disk::folder_of(folder).into();
-                (Bridge { worker: Worker::start(program)? }, mount)
+                (Bridge::new(Worker::start(program)?), mount)
             }
         };
         Ok(&mut self.slot.bridge.insert(bridge).0)

@@ -1,7 +1,7 @@
 //! Reads how a calculation ended from its events.
 
 use super::api::{Calculation, EventStatus, StatusEvent};
-use crate::outcome::{Ending, ExitStatus, Produced};
+use crate::outcome::{Ending, ExitStatus, Produced, last_words};
 use plan::spec::Command;
 
 /// Part of the error of a command that lacks a required artifact, and also of one that was stopped.
@@ -24,7 +24,11 @@ pub fn read(calculation: &Calculation, redact: impl Fn(&str) -> String) -> Produ
         }
         (EventStatus::Failed, Some(error)) => return broken_outputs(error),
         (EventStatus::Failed, None) => match returncode(last) {
-            Some(code) if code != 0 => ExitStatus::from_python(code).ending(&printed(&last.stderr)),
+            Some(code) if code != 0 => ExitStatus::from_python(code).ending(&last_words(
+                printed(&last.stdout),
+                printed(&last.stderr),
+                Vec::is_empty,
+            )),
             Some(_) | None => Ending::Failed(None),
         },
         (
