@@ -45,6 +45,9 @@ pub fn item_of(name: &[u8]) -> Vec<u8> {
             _ => item.push(byte),
         }
     }
+    if item.ends_with(b"_esd") {
+        item.splice(item.len() - 3.., *b"su");
+    }
     RENAMED
         .iter()
         .find(|(old, _)| old.as_bytes() == item)

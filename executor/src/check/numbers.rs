@@ -9,10 +9,8 @@ pub fn decimal(text: &str) -> Option<BigDecimal> {
 
 /// The column that holds the uncertainties of this one, as QCrBox's unified form has it.
 pub fn su_column<'a>(column: &Column<'a>) -> Option<Column<'a>> {
-    column
-        .block()
-        .column([column.name_bytes(), b"_su"].concat())
-        .filter(|su| su.shares_rows_with(column))
+    let named = |ending: &[u8]| column.block().column([column.name_bytes(), ending].concat());
+    named(b"_su").or_else(|| named(b"_esd")).filter(|su| su.shares_rows_with(column))
 }
 
 /// From the number's brackets, or else from the value of its `_su` item.

@@ -49,7 +49,7 @@ pub(super) fn check_all(checks: &[(&CifCheck, &[&str])], documents: &Documents) 
 fn answer(check: &CifCheck, selections: &[Selection]) -> Checked {
     match &check.question {
         Question::Missing => Ok(()),
-        Question::RowCount(range) => row_count(range, rows::first_known(selections)),
+        Question::RowCount(range) => row_count(range, rows::first_with_rows(selections)),
         Question::Values(scope, test)
             if *scope == Rows::All || matches!(test, Test::NonMatch(_)) =>
         {

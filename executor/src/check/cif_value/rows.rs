@@ -73,6 +73,15 @@ pub fn first_known<'s, 'a>(selections: &'s [Selection<'a>]) -> &'s Selection<'a>
         .unwrap_or(&selections[0])
 }
 
+/// A count of 0 holds only if no block has such a row.
+pub fn first_with_rows<'s, 'a>(selections: &'s [Selection<'a>]) -> &'s Selection<'a> {
+    let has_rows = |selection: &&Selection| matches!(selection.len(), Ok(1..));
+    let mut with_rows = selections.iter().filter(has_rows);
+    (with_rows.clone().find(|selection| !selection.is_placeholder()))
+        .or_else(|| with_rows.next())
+        .unwrap_or_else(|| first_known(selections))
+}
+
 fn no_such_name(blocks: &[Block], name: &str) -> Box<Failure> {
     let respelt = blocks
         .iter()

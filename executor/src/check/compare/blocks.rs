@@ -93,7 +93,14 @@ impl Walk<'_> {
             block.into_iter().flat_map(Block::columns).filter(|column| self.names.selects(column))
         };
         let (mut pairs, mut respelt) = (Vec::new(), HashSet::default());
-        for expected in selected(reference) {
+        // Only one of the two may have the brackets that a name is selected for.
+        let is_selected = |column: &Column| {
+            self.names.selects(column)
+                || output
+                    .and_then(|block| block.column(column.name_bytes()))
+                    .is_some_and(|actual| self.names.selects(&actual))
+        };
+        for expected in reference.into_iter().flat_map(Block::columns).filter(is_selected) {
             let Some(actual) = output.and_then(|block| counterpart(&expected, block)) else {
                 self.found.add(rank::MISSING_NAME, expected.loop_id(), || {
                     difference(&expected, "", summary(&expected), ABSENT)

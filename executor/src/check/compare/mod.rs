@@ -40,16 +40,10 @@ pub(super) fn check(comparison: &Comparison, documents: &Documents) -> Answer {
 
 fn compare(comparison: &Comparison, reference: &[Block], output: &[Block]) -> Answer {
     let names = Names::new(comparison);
-    let all_names = || {
-        output
-            .iter()
-            .chain(reference)
-            .flat_map(Block::with_frames)
-            .flat_map(Block::columns)
-            .map(|column| column.name())
-    };
-    if let Some(pattern) = names.unmatched(all_names) {
-        let help = nearest(pattern.trim_matches('*'), all_names())
+    let all_columns =
+        || output.iter().chain(reference).flat_map(Block::with_frames).flat_map(Block::columns);
+    if let Some(pattern) = names.unmatched(all_columns) {
+        let help = nearest(pattern.trim_matches('*'), all_columns().map(|column| column.name()))
             .map(|near| format!("the nearest name there is {near}"));
         return Err(Failure::new(format!("`{pattern}` in `entries` matches no name"))
             .help(help)

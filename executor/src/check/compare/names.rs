@@ -3,7 +3,6 @@
 use cif::{Column, fold_name};
 use plan::Comparison;
 use regex::bytes::Regex;
-use std::borrow::Cow;
 
 pub struct Names {
     entries: Vec<(String, Option<Regex>)>,
@@ -21,8 +20,17 @@ fn compile(pattern: &str) -> Option<Regex> {
 
 fn covers(pattern: &Regex, column: &Column) -> bool {
     let name = fold_name(column.name_bytes());
+    let value = name.strip_suffix(b"_su").or_else(|| name.strip_suffix(b"_esd"));
     pattern.is_match(&name)
-        || name.strip_suffix(b"_su").is_some_and(|value| pattern.is_match(value))
+        || value.is_some_and(|value| pattern.is_match(value) || covers_su_of(pattern, value))
+}
+
+fn covers_su_of(pattern: &Regex, name: &[u8]) -> bool {
+    pattern.is_match(&[&fold_name(name), &b"_su"[..]].concat())
+}
+
+fn has_brackets(column: &Column) -> bool {
+    column.values().any(|value| value.number().is_some_and(|number| number.has_uncertainty()))
 }
 
 impl Names {
@@ -43,28 +51,43 @@ impl Names {
     }
 
     pub fn selects(&self, column: &Column) -> bool {
-        let mut patterns = self.entries.iter().filter_map(|(_, pattern)| pattern.as_ref());
-        (self.entries.is_empty() || patterns.any(|pattern| covers(pattern, column)))
+        self.selects_values(column) || self.selects_brackets(column) && has_brackets(column)
+    }
+
+    pub fn selects_values(&self, column: &Column) -> bool {
+        (self.entries.is_empty() || self.patterns().any(|pattern| covers(pattern, column)))
             && !self.ignores(column)
     }
 
-    /// For one in brackets, which goes by the name that its `_su` item would have.
-    pub fn ignores_uncertainty_of(&self, column: &Column) -> bool {
-        self.ignore.iter().any(|pattern| {
-            pattern.is_match(&[&fold_name(column.name_bytes()), &b"_su"[..]].concat())
-        })
+    /// An uncertainty in brackets goes by the name that its `_su` item would have.
+    fn selects_brackets(&self, column: &Column) -> bool {
+        self.patterns().any(|pattern| covers_su_of(pattern, column.name_bytes()))
+            && !self.ignores(column)
+            && !self.ignores_uncertainty_of(column)
     }
 
-    /// A pattern of `entries` that fits none of these names.
-    pub fn unmatched<'a, I: Iterator<Item = Cow<'a, str>>>(
+    pub fn ignores_uncertainty_of(&self, column: &Column) -> bool {
+        self.ignore.iter().any(|pattern| covers_su_of(pattern, column.name_bytes()))
+    }
+
+    /// A pattern of `entries` that fits none of these columns.
+    pub fn unmatched<'a, I: Iterator<Item = Column<'a>>>(
         &self,
-        names: impl Fn() -> I,
+        columns: impl Fn() -> I,
     ) -> Option<&str> {
-        let is_used =
-            |pattern: &Regex| names().any(|name| pattern.is_match(&fold_name(name.as_bytes())));
+        let is_used = |pattern: &Regex| {
+            columns().any(|column| {
+                covers(pattern, &column)
+                    || covers_su_of(pattern, column.name_bytes()) && has_brackets(&column)
+            })
+        };
         self.entries
             .iter()
             .find(|(_, pattern)| !pattern.as_ref().is_some_and(is_used))
             .map(|(written, _)| written.as_str())
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Regex> {
+        self.entries.iter().filter_map(|(_, pattern)| pattern.as_ref())
     }
 }

@@ -75,6 +75,16 @@ fn an_uncertainty_is_part_of_its_value() {
         &Comparison { entries: vec!["_a".into()], ..exactly() },
         &[("_a 1 _a_su 0.2", "_a 1 _a_su 0.3", "_a_su")],
     );
+    assert_rows(
+        &Comparison { entries: vec!["*_su".into()], ..exactly() },
+        &[
+            ("_a 1.0(1) _b_su 1", "_a 1.0(9) _b_su 1", "got 1.0(9)"),
+            ("_a 1.0 _b_su 1", "_a 1.0(9) _b_su 1", "got 1.0(9)"),
+            ("_a 1.0(1) _c 1", "_a 7.0(1) _c 2", ""),
+        ],
+    );
+    assert_rows(&within("5"), &[("_a 1 _a_esd 0.2", "_a 1 _a_esd 0.9", "_a_esd")]);
+    assert_rows(&ignoring, &[("_a 1 _a_esd 0.2", "_a 1 _a_esd 0.9", "")]);
 }
 
 #[test]

@@ -35,6 +35,8 @@ pub enum Role {
     Key(Key),
     /// An `_su` item.
     Uncertainty,
+    /// Only their uncertainties in brackets are selected.
+    Brackets,
     Quantity {
         counts: bool,
         with_uncertainty: bool,
@@ -46,6 +48,7 @@ impl Role {
         let name = String::from_utf8_lossy(&item_of(column.name_bytes())).into_owned();
         match Key::of(column) {
             _ if name.ends_with("_su") => Role::Uncertainty,
+            _ if !names.selects_values(column) => Role::Brackets,
             Some(key) => Role::Key(key),
             None => Role::Quantity {
                 counts: name.split('_').any(|word| COUNTING_WORDS.contains(&word)),
@@ -131,17 +134,10 @@ impl Tolerance {
                 if counts && wanted.is_plain_integer() && got.is_plain_integer() {
                     return unless(wanted == got);
                 }
-                let has_brackets =
-                    with_uncertainty && (wanted.has_uncertainty() || got.has_uncertainty());
-                let can_compare = wanted.is_within_limits() && got.is_within_limits();
-                let brackets_differ = || {
-                    has_brackets
-                        && !(can_compare
-                            && self.accepts_uncertainty(wanted.uncertainty(), got.uncertainty()))
-                };
                 self.excess_of_numbers(values, [wanted, got], su_item)
-                    .or_else(|| brackets_differ().then_some(rank::UNCERTAINTY))
+                    .or_else(|| with_uncertainty.then(|| self.excess_of_brackets([wanted, got]))?)
             }
+            (Role::Brackets, Some((wanted, got))) => self.excess_of_brackets([wanted, got]),
             (_, None) => match [class(expected), class(actual)] {
                 [Class::List, Class::List] | [Class::Table, Class::Table] => {
                     self.excess_of_elements(role, values, su_item)
@@ -149,6 +145,14 @@ impl Tolerance {
                 [one, other] => unless(one == other && expected.content() == actual.content()),
             },
         }
+    }
+
+    fn excess_of_brackets(&self, [wanted, got]: [Number; 2]) -> Option<f64> {
+        let has_brackets = wanted.has_uncertainty() || got.has_uncertainty();
+        let can_compare = wanted.is_within_limits() && got.is_within_limits();
+        let are_equal =
+            || can_compare && self.accepts_uncertainty(wanted.uncertainty(), got.uncertainty());
+        (has_brackets && !are_equal()).then_some(rank::UNCERTAINTY)
     }
 
     fn excess_of_numbers(
