@@ -5,7 +5,7 @@ use super::{compile, execute};
 use crate::cli::{Format, RunArgs};
 use crate::config::relative;
 use crate::console;
-use crate::outputs::Outputs;
+use crate::outputs::{Outputs, among};
 use anyhow::Result;
 use compiler::Compiled;
 use executor::report::Exit;
@@ -46,6 +46,13 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     let sources = &args.compile.sources;
     let paths = [&sources.paths[..], &args.test_location].concat();
     let outputs = outputs(args);
+    if let Some(absent) = paths.iter().chain(&sources.config.path).find(|path| !path.exists()) {
+        // A slip of the hand costs no plan. Older reports go, since they would pass for this run's.
+        let reports = Outputs::of_execution(&args.execution);
+        reports.check()?;
+        reports.remove_older(among(&paths))?;
+        anyhow::bail!("cannot find {}; check the path", absent.display());
+    }
     let (config, compiled, spool) =
         compile::compile_for(&outputs, sources, paths, args.update_references)?;
     let unused = config.passed_over(&sources.config, &compiled.configurations);
@@ -82,7 +89,7 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         &args.execution,
         Terminal::new(out, args.execution.reports.verbose),
         |execution| {
-            watcher.into_iter().for_each(|watcher| watcher.follow(execution.observed_files()))
+            watcher.into_iter().for_each(|watcher| watcher.follow(execution.observed_paths()))
         },
     )
 }

@@ -1,6 +1,7 @@
 //! Waits until a file that matters is saved.
 
 use anyhow::{Context, Result};
+use executor::reuse::ObservedPaths;
 use notify::{EventKind, RecursiveMode, Watcher as _};
 use plan::glob::FileGlob;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,8 @@ pub struct Watcher {
     events: Receiver<notify::Result<notify::Event>>,
     /// By their real roots. They are only added to, since a broken suite does not list its inputs.
     globs: BTreeMap<PathBuf, Vec<FileGlob>>,
+    /// The folders that commands listed, with what they held after the run.
+    listings: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     /// What we write ourselves.
     ignored: BTreeSet<PathBuf>,
 }
@@ -24,7 +27,8 @@ impl Watcher {
     pub fn new() -> Result<Self> {
         let (sender, events) = channel();
         let inner = notify::recommended_watcher(sender).context("cannot watch files")?;
-        Ok(Watcher { inner, events, globs: BTreeMap::new(), ignored: BTreeSet::new() })
+        let (globs, listings, ignored) = Default::default();
+        Ok(Watcher { inner, events, globs, listings, ignored })
     }
 
     pub fn ignore<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) {
@@ -32,8 +36,13 @@ impl Watcher {
     }
 
     /// For files that commands read, of which some may lie in folders that we may not watch.
-    pub fn follow(&mut self, files: BTreeSet<PathBuf>) {
-        for file in files {
+    pub fn follow(&mut self, paths: ObservedPaths) {
+        for folder in paths.listed_folders {
+            if let Ok(entries) = std::fs::read_dir(&folder) {
+                self.listings.insert(folder, entries.flatten().map(|entry| entry.path()).collect());
+            }
+        }
+        for file in paths.files {
             self.globs.entry(file.clone()).or_insert_with(|| vec![FileGlob::all_of(&file)]);
         }
         if let Err(error) = self.watch([]) {
@@ -51,6 +60,8 @@ impl Watcher {
         }
         // Folders and not files, since editors save by replacing the file.
         let mut folders: BTreeMap<&Path, bool> = BTreeMap::new();
+        let listed = self.listings.keys().filter(|folder| folder.is_dir());
+        folders.extend(listed.map(|folder| (folder.as_path(), false)));
         for (root, globs) in &self.globs {
             if let Some(folder) = root.ancestors().find(|folder| folder.is_dir()) {
                 *folders.entry(folder).or_default() |=
@@ -108,6 +119,10 @@ impl Watcher {
             let (globs, below) = self.globs.get(root).zip(path.strip_prefix(root).ok())?;
             (is_move && path.is_dir() || globs.iter().any(|glob| glob.matches(below))).then_some(())
         };
-        holds_a_root || path.ancestors().find_map(fits).is_some()
+        let changes_a_listing = path
+            .parent()
+            .and_then(|folder| self.listings.get(folder))
+            .is_some_and(|held| held.contains(path) != path.symlink_metadata().is_ok());
+        holds_a_root || changes_a_listing || path.ancestors().find_map(fits).is_some()
     }
 }

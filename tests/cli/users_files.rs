@@ -69,6 +69,8 @@ fn a_slip_on_the_command_line_keeps_the_plan() {
     for slip in [
         "run build/plan.bin",
         "run --shrad 1/2",
+        "run suits",
+        "run --config qcrbox-suit.yaml",
         "compile build/plan.bin",
         "compile build/plan.bin --shard 1/2",
     ] {
@@ -93,6 +95,17 @@ fn a_reference_is_written_only_from_a_sound_case_that_needs_it() {
     assert!(update(1.2, 1.2, 0).contains("mine"));
     assert!(update(5.0, 6.0, 1).contains("mine"));
     assert!(update(5.0, 5.0, 0).contains("_x.y 5"));
+}
+
+#[test]
+fn a_reference_keeps_the_blocks_that_are_not_compared() {
+    let (project, reference) = (Project::new(), "data_x _x.y 1 data_mine _x.y 7");
+    let compare = "{result_type: cif_compare, reference: ref.cif, data_block: x}";
+    project.write("suites/ref.cif", reference);
+    project.suite("builtin", &[case("a", "read_cif", &input(2), compare)]);
+    project.run("run --update-references", 1).says("`mine` is not compared");
+    assert_eq!(project.read("suites/ref.cif"), reference);
+    project.write("suites/ref.cif", "data_x _x.y 1").run("run --update-references", 0);
 }
 
 #[test]

@@ -11,7 +11,7 @@ mod results;
 mod tracker;
 
 pub use fingerprint::FingerprintError;
-pub use observed::Project;
+pub use observed::{ObservedPaths, Project};
 pub use results::is_entry;
 
 pub(crate) use explain::{Explainer, Label, Reason};

@@ -171,8 +171,8 @@ fn all_systems(plan: &Plan) -> Vec<System> {
 
 impl Execution {
     /// What its commands were seen to read or look for, now or when their results were stored.
-    pub fn observed_files(&self) -> BTreeSet<std::path::PathBuf> {
-        self.context.results.observer.files()
+    pub fn observed_paths(&self) -> crate::reuse::ObservedPaths {
+        self.context.results.observer.paths()
     }
 }
 

@@ -51,6 +51,10 @@ enum Refusal {
     Conversion(String),
     #[error("`{0}` would fail even so; mend its other checks first")]
     StillFails(String),
+    #[error(
+        "its block `{0}` is not compared, and would be lost; give this block a reference of its own"
+    )]
+    OtherBlock(String),
     #[error("it is read-only")]
     ReadOnly,
     #[error(transparent)]
@@ -160,7 +164,14 @@ impl Updater<'_> {
             let Assertion::Compare(comparison) = &entry.run().checks[*check].assertion else {
                 continue;
             };
-            outputs.push(done.outcome.output(comparison.place.output.as_deref())?.content.digest);
+            let output = done.outcome.output(comparison.place.output.as_deref())?.content.digest;
+            if let (Some(compared), Some(old)) = (&comparison.place.block, &comparison.reference) {
+                let [old, new] = [self.context.read(old)?, self.context.read(&output)?];
+                if let Some(block) = lost_block(&old, &new, compared) {
+                    return Err(Refusal::OtherBlock(block));
+                }
+            }
+            outputs.push(output);
             if done.has_warning {
                 return Err(Refusal::Conversion(entry.name.clone()));
             }
@@ -217,4 +228,13 @@ impl Updater<'_> {
         plan::disk::write_output(&update.path, |file| file.write_all(&bytes))?;
         Ok(())
     }
+}
+
+/// One that the old reference has beside the compared one, and the new one lacks.
+fn lost_block(old: &[u8], new: &[u8], compared: &str) -> Option<String> {
+    let (old, new) = (cif::Document::parse(old).ok()?, cif::Document::parse(new).ok()?);
+    let compared = old.block(compared).map(cif::Block::name);
+    let names = old.blocks().iter().map(cif::Block::name);
+    let mut others = names.filter(|name| old.blocks().len() > 1 && Some(name) != compared.as_ref());
+    others.find(|name| new.block(name).is_none()).map(String::from)
 }

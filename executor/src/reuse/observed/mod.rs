@@ -54,6 +54,14 @@ pub struct Observed {
     pub doubt: Option<Doubt>,
 }
 
+/// What this run's results depend on.
+#[derive(Default)]
+pub struct ObservedPaths {
+    /// With links, and the paths that were looked for in vain.
+    pub files: BTreeSet<PathBuf>,
+    pub listed_folders: BTreeSet<PathBuf>,
+}
+
 impl Observer {
     pub fn new(history: History, project: Project, secret_variables: Vec<String>) -> Self {
         let (environment, sets, changes, of_traces, saved, used) = Default::default();
@@ -211,15 +219,17 @@ impl Observer {
         }
     }
 
-    /// The files and links behind this run's results, and the paths that were looked for in vain.
-    pub fn files(&self) -> BTreeSet<PathBuf> {
-        let mut files = BTreeSet::new();
+    pub fn paths(&self) -> ObservedPaths {
+        let mut paths = ObservedPaths::default();
         self.used_paths(|path, state| {
-            if !matches!(state, State::Folder | State::Listing(_)) {
-                files.insert(self.disk.root().join(path));
+            let path = self.disk.root().join(path);
+            match state {
+                State::Folder => {}
+                State::Listing(_) => _ = paths.listed_folders.insert(path),
+                State::Absent | State::Link(_) | State::File { .. } => _ = paths.files.insert(path),
             }
         });
-        files
+        paths
     }
 
     /// Shards that read different contents of one of the project's files tested different builds.
