@@ -115,6 +115,7 @@ impl Config {
                 explain: args.explain || args.dry_run,
                 deny_warnings: false,
                 lists_passed_checks: reports.report_json.is_some() || reports.html.is_some(),
+                is_shard: args.shard.is_some(),
                 kept_outputs: match (&args.zip, args.debug) {
                     (Some(_), _) => KeptOutputs::All,
                     (None, true) => KeptOutputs::OfRedCases,

@@ -72,6 +72,56 @@ fn an_absolute_link_in_a_subfolder_stays_in_the_view() {
 }
 
 #[test]
+fn a_link_that_leaves_a_subfolder_can_be_read_and_changes_nothing() {
+    let project = project(&[
+        "cat ../sub/relative; echo 2 > ../sub/relative",
+        "cat ../sub/absolute; echo 2 > ../sub/absolute",
+        "cat ../sub/folder/v; rm ../sub/folder/v",
+    ]);
+    let links = "mkdir app/sub; cd app/sub; ln -s ../../data/v relative; ln -s ../../data folder
+        ln -s \"$(cd ../../data; pwd -P)/v\" absolute";
+    project.write("data/v", "1").shell(links).exits(0);
+    project.run("run", 0).ran(3, 0);
+    assert_eq!(project.read("data/v"), "1");
+    project.run("run", 0).ran(0, 3);
+    project.write("data/v", "3").run("run", 1).gives("failed failed failed");
+}
+
+#[test]
+fn a_listing_holds_the_kind_of_each_entry() {
+    let project = project(&["find ../many -type f | wc -l"]);
+    project.write("app/many/a", "").run("run", 0);
+    project.run("run", 0).ran(0, 1);
+    project.shell("ln -sf ../version.txt app/many/a").exits(0);
+    project.run("run", 1);
+}
+
+#[test]
+fn a_folder_that_a_command_made_elsewhere_is_an_input_once_it_is_listed() {
+    let project = project(&[r#"mkdir -p "$TEST_SIDE/in"; ls -a "$TEST_SIDE/in" | sed 1d | wc -l"#]);
+    project.run("run", 0);
+    project.write("side/in/plugin", "").run("run", 1);
+}
+
+#[test]
+fn what_a_command_could_not_overwrite_is_still_an_input() {
+    let project = project(&["echo 1 > ../data; ls ../data | wc -l"]);
+    project.write("app/data/a", "").run("run", 0);
+    project.write("app/data/b", "").run("run", 1);
+}
+
+#[test]
+fn a_script_never_runs_old_bytecode() {
+    let Some(()) = needs("python3 -V") else { return };
+    let project = project(&["python3 ../main.py"]);
+    project.write("app/main.py", "import helper").write("app/helper.py", "print(1)");
+    let edit = "cd app; python3 -m py_compile helper.py; touch -r helper.py time
+        printf 'print(2)' > helper.py; touch -r time helper.py";
+    project.shell(edit).exits(0);
+    project.run("run", 1).says("but it is 2");
+}
+
+#[test]
 fn what_a_broken_link_waits_for_is_an_input() {
     let project = project(&["cat ../local.cfg || echo 1"]);
     project.shell("mkdir shared; ln -s ../shared/local.cfg app/local.cfg").exits(0);
@@ -253,6 +303,15 @@ fn watch_follows_what_a_command_read() {
 }
 
 #[test]
+fn watch_follows_what_a_command_listed() {
+    let project = project(&["ls ../many | wc -l"]);
+    let running = project.write("app/many/a", "").start("run --watch");
+    wait_until("it watches", || running.printed().contains("Watching"));
+    project.write("app/many/b", "");
+    wait_until("it has run again", || running.printed().contains("1 failed"));
+}
+
+#[test]
 fn where_nothing_can_be_observed_the_fingerprint_rules() {
     let Some(()) = needs("python3 -V") else { return };
     let project = project(&["cat $(echo ../a)x"]);
@@ -286,10 +345,15 @@ fn a_program_that_does_not_work_while_it_is_observed_runs_without() {
 
 #[test]
 fn shards_that_read_different_sources_do_not_merge() {
-    let project = project(&["head -c 1 ../a", "cut -c 1 ../a"]);
-    project.write("app/a", "1").run("run --shard 1/2 --report-json 1.json", 0);
-    project.write("app/a", "10").run("execute --shard 2/2 --report-json 2.json", 0);
-    project.run("merge 1.json 2.json", 2).says("another build of app/a");
+    for option in ["", "--no-cache"] {
+        let project = project(&["head -c 1 ../a", "cut -c 1 ../a"]);
+        let shard = |n| format!("run {option} --shard {n}/2 --report-json {n}.json");
+        project.write("app/a", "1").run(&shard(1), 0);
+        project.write("app/a", "10").run(&shard(2), 0);
+        project.run("merge 1.json 2.json", 2).says("another build of app/a");
+        project.run(&shard(1), 0);
+        project.run("merge 1.json 2.json", 0);
+    }
 }
 
 #[test]

@@ -25,4 +25,4 @@ pub(crate) use command_line::{Launcher, Program, shebang};
 pub(crate) use platform::{SHELL, can_overlay, is_executable, machine_id, symlink};
 pub(crate) use protocol::{Layer, Overlay};
 pub(crate) use stop::{Cancelled, Deadline, POLL_INTERVAL, Stop, StopReason};
-pub(crate) use trace::{BYTECODE_FOLDER, Doubt, Seen, Stamp, Trace, Unobserved, View};
+pub(crate) use trace::{BYTECODE_FOLDER, Doubt, Entry, Seen, Stamp, Trace, Unobserved, View};

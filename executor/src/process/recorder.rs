@@ -1,7 +1,7 @@
 //! Turns the paths that a process tree uses into a trace. It runs in the supervisor, which sees the
 //! same mounts, while the process waits.
 
-use super::trace::{BYTECODE_FOLDER, Doubt, Seen, Stamp, Trace, Watch};
+use super::trace::{BYTECODE_FOLDER, Doubt, Entry, Seen, Stamp, Trace, Watch};
 use foldhash::{HashMap, HashSet};
 use std::fs::{self, Metadata};
 use std::path::{Component, Path, PathBuf};
@@ -91,6 +91,13 @@ impl Recorder {
             // It may be a folder that is renamed, or replaced by a link.
             self.known_folders.retain(|folder| !folder.starts_with(&real));
         }
+        let usage = match usage {
+            // What is there now may then be read later.
+            Use::Write if !self.is_left_out(&real) && may_be_refused(&real, found.as_ref()) => {
+                Use::Change
+            }
+            other => other,
+        };
         match (usage, &found) {
             _ if self.is_left_out(&real) => {}
             (Use::Read, _) | (Use::MakeFolder, Some(_)) => self.saw(&real, found.as_ref()),
@@ -120,10 +127,11 @@ impl Recorder {
 
     /// `folder` is a real path.
     pub fn list(&mut self, folder: &Path) {
-        if self.is_left_out(folder)
-            || self.written(folder).is_some()
-            || self.recent.listed.contains_key(folder)
-        {
+        // One that it has made outside the view stays, and others may add to it.
+        let is_its_own = self
+            .written(folder)
+            .is_some_and(|usage| usage != Use::MakeFolder || self.original(folder) != folder);
+        if self.is_left_out(folder) || is_its_own || self.recent.listed.contains_key(folder) {
             return;
         }
         let is_new = |path: &Path| {
@@ -133,10 +141,16 @@ impl Recorder {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         let foreign =
             entries.filter(|entry| !self.is_left_out(&entry.path()) && !is_new(&entry.path()));
-        let mut names: Vec<String> =
-            foreign.map(|entry| entry.file_name().to_string_lossy().into()).collect();
-        names.sort_unstable();
-        let listing = Seen::Listing(names);
+        let described = |entry: fs::DirEntry| {
+            // A view has stand-ins for some links.
+            let original = Some(self.original(&entry.path())).filter(|path| *path != entry.path());
+            let behind = original.and_then(|path| path.symlink_metadata().ok());
+            let kind = behind.map(|file| file.file_type()).or_else(|| entry.file_type().ok());
+            Entry::new(&entry.file_name(), kind)
+        };
+        let mut entries: Vec<_> = foreign.map(described).collect();
+        entries.sort_unstable();
+        let listing = Seen::Listing(entries);
         if self.lasting.listed.get(folder) != Some(&listing) {
             self.recent.listed.insert(folder.into(), listing);
         }
@@ -258,6 +272,12 @@ impl Recorder {
         });
         in_view.unwrap_or_else(|| path.into())
     }
+}
+
+/// Whether replacing what is at a path may fail.
+fn may_be_refused(path: &Path, found: Option<&Metadata>) -> bool {
+    let is_locked = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err();
+    path.parent().is_some_and(is_locked) || found.is_some_and(|old| old.is_dir() || is_locked(path))
 }
 
 /// Whether a path below /proc or /dev goes on through a process's folder to ordinary files.

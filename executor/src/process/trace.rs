@@ -2,7 +2,8 @@
 
 use super::platform;
 use serde::{Deserialize, Serialize};
-use std::fs::Metadata;
+use std::ffi::OsStr;
+use std::fs::{FileType, Metadata};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -42,11 +43,29 @@ pub struct Trace {
 pub enum Seen {
     Absent,
     Folder,
-    Listing(Vec<String>),
+    Listing(Vec<Entry>),
     Link(PathBuf),
     File(Stamp),
     /// A file in a view, which may be a copy from this time.
     FileInView(Stamp, SystemTime),
+}
+
+/// What a listing tells of one name. `find -type f` looks no further.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub is_folder: bool,
+    pub is_link: bool,
+}
+
+impl Entry {
+    pub fn new(name: &OsStr, kind: Option<FileType>) -> Self {
+        Entry {
+            name: name.to_string_lossy().into(),
+            is_folder: kind.is_some_and(|kind| kind.is_dir()),
+            is_link: kind.is_some_and(|kind| kind.is_symlink()),
+        }
+    }
 }
 
 /// What stands for a file's content until it is changed.

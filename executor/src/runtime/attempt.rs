@@ -74,6 +74,7 @@ fn execute(
     let place = &context.places[placement.target];
     let identity = place.tracker.before_command(&context.results);
     let host = JobHost { context, task, reports_to: Some((placement, sender)) };
+    let is_kept = context.caches && !place.target.never_cache;
     let job = Job::new(
         context.workload.action(task.action),
         task.timeout,
@@ -81,7 +82,7 @@ fn execute(
         &context.stop,
         &host,
     )
-    .observed(place.target.observes.is_some() && context.caches && !place.target.never_cache);
+    .observed(place.target.observes.is_some() && (is_kept || context.options.is_shard));
     let produced = place.target.backend.run(&job);
     let made_by = job.made_by();
     if place.tracker.after_command(&made_by, Some(&context.history).filter(|_| context.caches)) {

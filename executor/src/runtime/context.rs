@@ -31,6 +31,8 @@ pub struct Options {
     pub deny_warnings: bool,
     /// Whether the reports list the checks of a case that passed, which takes longer.
     pub lists_passed_checks: bool,
+    /// Its report is to be merged with others, and so must say what was tested even with no cache.
+    pub is_shard: bool,
     pub kept_outputs: KeptOutputs,
     pub reference_updates: Vec<ReferenceUpdate>,
     pub checks: check::Options,

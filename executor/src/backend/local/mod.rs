@@ -1,6 +1,7 @@
 //! Runs an application's commands on this machine from its spec, the way its container would.
 
 mod slot;
+mod stand_ins;
 mod workspace;
 
 use super::command::{self, Call, REVISION, Runner};

@@ -4,10 +4,10 @@
 //! command does there must reach neither the user's sources nor another case. Where the system
 //! allows it, the view is an overlay, which copies nothing. Elsewhere it is a copy.
 
+use super::stand_ins::{self, Kind, StandIn};
 use crate::outcome::{Ending, IoContext, IoError};
 use crate::process::temp::{self, Folder};
 use crate::process::{self, Deadline, Layer, Overlay, Program, SHELL, Stop};
-use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -21,15 +21,7 @@ const WORK: &str = "qcrbox-suite-work";
 pub struct Sources {
     folder: PathBuf,
     can_overlay: OnceLock<bool>,
-    stray_links: OnceLock<Vec<StrayLink>>,
-}
-
-/// A link that would lead to the wrong place from a view.
-struct StrayLink {
-    /// Relative to the sources.
-    path: PathBuf,
-    /// Relative to the sources too, unless it lies outside them.
-    target: PathBuf,
+    stand_ins: OnceLock<Vec<StandIn>>,
 }
 
 pub struct Workspace {
@@ -44,10 +36,10 @@ pub struct Workspace {
 enum View {
     Overlay {
         sources: PathBuf,
-        /// Laid over the sources: the mount points, and a copy of each file that is linked in.
+        /// Laid over the sources: the mount points and the stand-ins.
         extras: PathBuf,
-        /// The folders that are linked in, by their names there.
-        linked: Vec<(OsString, PathBuf)>,
+        /// The folders that are linked in, by their paths there.
+        linked: Vec<(PathBuf, PathBuf)>,
     },
     Copy(Snapshot),
 }
@@ -63,11 +55,7 @@ pub struct Mount {
 
 impl Sources {
     pub fn new(folder: &Path) -> Self {
-        Sources {
-            folder: folder.into(),
-            can_overlay: OnceLock::new(),
-            stray_links: OnceLock::new(),
-        }
+        Sources { folder: folder.into(), can_overlay: OnceLock::new(), stand_ins: OnceLock::new() }
     }
 
     /// Set-uid does not work where an overlay has been mounted without root.
@@ -121,14 +109,17 @@ impl Workspace {
         let make = || {
             let sources = layout.original.clone();
             fs::create_dir_all(&work)?;
-            let links = from.stray_links.get_or_init(|| stray_links(&sources, &run_folder));
+            let stand_ins = from.stand_ins.get_or_init(|| stand_ins::find(&sources, &run_folder));
             if as_overlay {
                 let extras = root.path().join("extras");
-                redirect(links, &extras, &application)?;
-                return overlay_view(sources, extras);
+                fs::create_dir_all(extras.join(WORK))?;
+                let linked = place(stand_ins, &extras, &application)?;
+                return Ok(View::Overlay { sources, extras, linked });
             }
-            copy_tree(&sources, &application, &run_folder, true)?;
-            redirect(links, &application, &application)?;
+            copy_tree(&sources, &application, &run_folder)?;
+            for (path, original) in place(stand_ins, &application, &application)? {
+                copy_tree(&original, &application.join(path), &run_folder)?;
+            }
             Ok(View::Copy(snapshot(&application)?))
         };
         let view = make().cannot("make a work folder from", sources.display())?;
@@ -202,63 +193,33 @@ impl Mount {
     }
 }
 
-/// An absolute link into the sources would let a command change the user's own file. A broken one
-/// that leaves them would hide from the observer what it is waiting for.
-fn stray_links(sources: &Path, run_folder: &Path) -> Vec<StrayLink> {
-    let stray = |entry: walkdir::DirEntry| {
-        let (link, is_broken) = (entry.path(), !entry.path().exists());
-        let real = plan::disk::real_path(link).ok()?;
-        let target = match (real.strip_prefix(sources), fs::read_link(link).ok()?.is_absolute()) {
-            // One beside the spec has a stand-in.
-            _ if entry.depth() == 1 && !is_broken => return None,
-            (Ok(inside), true) => inside.into(),
-            (Err(_), false) if is_broken => real.clone(),
-            (Ok(_), false) | (Err(_), _) => return None,
-        };
-        Some(StrayLink { path: link.strip_prefix(sources).ok()?.into(), target })
-    };
-    let entries =
-        WalkDir::new(sources).into_iter().filter_entry(|entry| entry.path() != run_folder);
-    entries.flatten().filter(walkdir::DirEntry::path_is_symlink).filter_map(stray).collect()
-}
-
-/// Makes the links in `layer`, which is seen at `view`.
-fn redirect(links: &[StrayLink], layer: &Path, view: &Path) -> io::Result<()> {
-    for StrayLink { path, target } in links {
-        let link = layer.join(path);
-        fs::create_dir_all(plan::disk::folder_of(&link))?;
-        if link.is_symlink() {
-            fs::remove_file(&link)?;
+/// Makes the stand-ins in `layer`, which is seen at `view`. Returns the folders among them, which
+/// are still empty, with their originals.
+fn place(stand_ins: &[StandIn], layer: &Path, view: &Path) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+    let mut folders = Vec::new();
+    for StandIn { path, kind } in stand_ins {
+        let at = layer.join(path);
+        fs::create_dir_all(plan::disk::folder_of(&at))?;
+        if at.is_symlink() {
+            fs::remove_file(&at)?;
+        } else if at.is_dir() {
+            temp::remove_tree(&at)?;
         }
-        process::symlink(&view.join(target), &link)?;
-    }
-    Ok(())
-}
-
-/// A link beside the spec would lead out of the view, so what it leads to takes its place.
-fn overlay_view(sources: PathBuf, extras: PathBuf) -> io::Result<View> {
-    fs::create_dir_all(extras.join(WORK))?;
-    let mut linked = Vec::new();
-    for entry in fs::read_dir(&sources)? {
-        let entry = entry?;
-        let Some(original) =
-            entry.file_type()?.is_symlink().then(|| entry.path().canonicalize().ok()).flatten()
-        else {
-            continue;
-        };
-        let stand_in = extras.join(entry.file_name());
-        if original.is_dir() {
-            fs::create_dir(stand_in)?;
-            linked.push((entry.file_name(), original));
-        } else if original.is_file() {
-            copy_file(&original, &stand_in)?;
+        match kind {
+            Kind::Link(target) => process::symlink(&view.join(target), &at)?,
+            Kind::File(original) => copy_file(original, &at)?,
+            Kind::Folder(original) => {
+                fs::create_dir(at)?;
+                folders.push((path.clone(), original.clone()));
+            }
+            Kind::NoBytecode => fs::write(at, "")?,
         }
     }
-    Ok(View::Overlay { sources, extras, linked })
+    Ok(folders)
 }
 
-/// Follows the same links as an overlay does. What we may not read is left out.
-fn copy_tree(from: &Path, to: &Path, run_folder: &Path, follow_links: bool) -> io::Result<()> {
+/// What we may not read is left out.
+fn copy_tree(from: &Path, to: &Path, run_folder: &Path) -> io::Result<()> {
     let unless_denied = |copied: io::Result<()>| match copied {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
         other => other,
@@ -266,11 +227,11 @@ fn copy_tree(from: &Path, to: &Path, run_folder: &Path, follow_links: bool) -> i
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (path, copy) = (entry.path(), to.join(entry.file_name()));
-        if entry.file_type()?.is_symlink() && !(follow_links && path.exists()) {
+        if entry.file_type()?.is_symlink() {
             process::symlink(&fs::read_link(&path)?, &copy)?;
         } else if path.is_dir() && path != run_folder {
             fs::create_dir_all(&copy)?;
-            unless_denied(copy_tree(&path, &copy, run_folder, false))?;
+            unless_denied(copy_tree(&path, &copy, run_folder))?;
         } else if path.is_file() {
             unless_denied(copy_file(&path, &copy))?;
         }

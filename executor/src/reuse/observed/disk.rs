@@ -2,7 +2,7 @@
 
 use super::set::{Observation, State};
 use super::stamps::Stamps;
-use crate::process::{self, BYTECODE_FOLDER, Doubt, Seen, Stamp};
+use crate::process::{self, BYTECODE_FOLDER, Doubt, Entry, Seen, Stamp};
 use crate::reuse::History;
 use plan::Digest;
 use std::fs::{self, Metadata};
@@ -52,7 +52,7 @@ impl Disk {
             Seen::Folder if self.root().starts_with(path) => return Ok(None),
             Seen::Absent => State::Absent,
             Seen::Folder => State::Folder,
-            Seen::Listing(names) => self.listing(path, names.iter().map(String::as_str)),
+            Seen::Listing(entries) => self.listing(path, entries),
             Seen::Link(target) => self.link(target),
             Seen::File(stamp) => file(&|now| now == *stamp)?,
             Seen::FileInView(stamp, copied) => file(&|now| {
@@ -68,14 +68,15 @@ impl Disk {
         let path = self.root().join(name);
         let now = match before {
             State::Link(_) => fs::read_link(&path).ok().map(|target| self.link(&target)),
-            State::Listing(_) => fs::read_dir(&path).ok().map(|entries| {
-                let mut names: Vec<String> = entries
-                    .flatten()
-                    .map(|entry| entry.file_name().to_string_lossy().into())
+            // One that is gone is empty: a command may have made it, and removed it again.
+            State::Listing(_) => {
+                let found = fs::read_dir(&path).into_iter().flatten().flatten();
+                let mut entries: Vec<_> = found
+                    .map(|entry| Entry::new(&entry.file_name(), entry.file_type().ok()))
                     .collect();
-                names.sort_unstable();
-                self.listing(&path, names.iter().map(String::as_str))
-            }),
+                entries.sort_unstable();
+                Some(self.listing(&path, &entries))
+            }
             // A link that leads nowhere is something too.
             State::Absent => Some(if fs::symlink_metadata(&path).is_ok() {
                 State::Folder
@@ -140,7 +141,7 @@ impl Disk {
         Some(State::File { content, is_executable: process::is_executable(file) })
     }
 
-    fn listing<'a>(&self, folder: &Path, names: impl Iterator<Item = &'a str>) -> State {
+    fn listing(&self, folder: &Path, entries: &[Entry]) -> State {
         let Project { root, outputs } = self.project();
         let inside = outputs.iter().filter_map(|output| output.strip_prefix(folder).ok());
         // A folder that holds an output may have been made for it, but the project was not.
@@ -150,10 +151,16 @@ impl Disk {
             .collect();
         let comes_and_goes =
             |name: &str| name == BYTECODE_FOLDER || name.starts_with(plan::disk::UNFINISHED_PREFIX);
-        State::Listing(Digest::of_parts(
-            names
-                .filter(|name| !comes_and_goes(name) && !ours.iter().any(|own| own == name))
-                .map(str::as_bytes),
-        ))
+        let counts = |entry: &&Entry| {
+            !comes_and_goes(&entry.name) && !ours.iter().any(|own| *own == entry.name.as_str())
+        };
+        State::Listing(Digest::of_parts(entries.iter().filter(counts).flat_map(|entry| {
+            let kind = match entry {
+                Entry { is_folder: true, .. } => "folder",
+                Entry { is_link: true, .. } => "link",
+                Entry { .. } => "file",
+            };
+            [entry.name.as_bytes(), kind.as_bytes()]
+        })))
     }
 }

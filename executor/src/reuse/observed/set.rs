@@ -21,7 +21,7 @@ pub enum Observation {
 pub enum State {
     Absent,
     Folder,
-    /// Of the names in it.
+    /// Of the names in it, and their kinds.
     Listing(Digest),
     Link(String),
     File {
