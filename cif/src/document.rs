@@ -106,6 +106,10 @@ impl<'a> Block<'a> {
             .map(|(_, index)| Column { block: self, declared: &self.names[*index] })
     }
 
+    pub fn is_cif2(&self) -> bool {
+        self.lexer.version == crate::lexer::Version::V2
+    }
+
     pub fn frames(&self) -> &[Block<'a>] {
         &self.frames
     }

@@ -1,7 +1,9 @@
 //! Equality of data, block and frame names, and which spellings name one item.
 
+use crate::renames::{self, Renames};
 use caseless::Caseless;
 use std::borrow::Cow;
+use std::sync::LazyLock;
 use unicode_normalization::UnicodeNormalization;
 
 /// The spelling that all names equal to this one share.
@@ -18,40 +20,25 @@ pub fn fold_name(name: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Old names whose dotted successor differs by more than the dot, and that successor.
-const RENAMED: [(&str, &str); 12] = [
-    ("_symmetry_space_group_name_h-m", "_space_group_name_h-m_alt"),
-    ("_symmetry_space_group_name_hall", "_space_group_name_hall"),
-    ("_symmetry_int_tables_number", "_space_group_it_number"),
-    ("_symmetry_equiv_pos_as_xyz", "_space_group_symop_operation_xyz"),
-    ("_symmetry_equiv_pos_site_id", "_space_group_symop_id"),
-    ("_atom_site_thermal_displace_type", "_atom_site_adp_type"),
-    ("_atom_site_symmetry_multiplicity", "_atom_site_site_symmetry_multiplicity"),
-    ("_diffrn_radiation_wavelength", "_diffrn_radiation_wavelength_value"),
-    ("_refine_ls_r_factor_obs", "_refine_ls_r_factor_gt"),
-    ("_refine_ls_shift_over_esd_max", "_refine_ls_shift_over_su_max"),
-    ("_refine_ls_shift_over_esd_mean", "_refine_ls_shift_over_su_mean"),
-    ("_reflns_number_observed", "_reflns_number_gt"),
-];
-
 /// What the old and the dotted spelling of a data name have in common.
 pub fn item_of(name: &[u8]) -> Vec<u8> {
+    static RENAMED: LazyLock<Renames> = LazyLock::new(|| Renames::parse(renames::RENAMED));
     let mut item = Vec::with_capacity(name.len());
-    for &byte in fold_name(name).iter() {
+    for &byte in name {
         match byte {
             b'.' => item.push(b'_'),
             b'/' => item.extend_from_slice(b"_over_"),
             b'%' => item.extend_from_slice(b"percent"),
-            _ => item.push(byte),
+            _ => item.push(byte.to_ascii_lowercase()),
         }
+    }
+    if !item.is_ascii() {
+        item = fold_name(&item).into_owned();
     }
     if item.ends_with(b"_esd") {
         item.splice(item.len() - 3.., *b"su");
     }
-    RENAMED
-        .iter()
-        .find(|(old, _)| old.as_bytes() == item)
-        .map_or(item, |(_, new)| new.as_bytes().into())
+    RENAMED.apply(item)
 }
 
 #[cfg(test)]

@@ -16,6 +16,16 @@ pub struct Number<'a> {
     uncertainty: &'a [u8],
 }
 
+/// A number as floats.
+#[derive(Debug, Clone, Copy)]
+pub struct Approximate {
+    pub value: f64,
+    /// From its brackets, or else 0.
+    pub su: f64,
+    /// One unit of it.
+    pub last_digit: f64,
+}
+
 impl<'a> Number<'a> {
     /// Reads forms such as `+.5`, `5.` and `1.25e+03(2)`. `nan`, `inf` and `1_555` are not numbers.
     #[inline]
@@ -56,6 +66,22 @@ impl<'a> Number<'a> {
     /// The standard uncertainty given in brackets.
     pub fn uncertainty(&self) -> Option<BigDecimal> {
         self.scaled(self.uncertainty)
+    }
+
+    pub fn approximate(&self) -> Approximate {
+        const POWERS: [f64; 10] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+        let add = |sum: f64, digit: &u8| sum * 10.0 + f64::from(digit - b'0');
+        // Later digits are lost on a float.
+        let fraction = &self.fraction[..self.fraction.len().min(100)];
+        let decimals = fraction.len() as i64 - self.exponent;
+        let known = usize::try_from(decimals).ok().and_then(|index| POWERS.get(index));
+        let divisor = known.copied().unwrap_or_else(|| 10f64.powf(decimals as f64));
+        let size = fraction.iter().fold(self.whole.iter().fold(0.0, add), add) / divisor;
+        Approximate {
+            value: if self.negative { -size } else { size },
+            su: self.uncertainty.iter().fold(0.0, add) / divisor,
+            last_digit: 1.0 / divisor,
+        }
     }
 
     pub fn has_uncertainty(&self) -> bool {

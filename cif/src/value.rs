@@ -21,8 +21,12 @@ pub struct Value<'a> {
 
 impl<'a> Value<'a> {
     #[inline]
-    pub(crate) fn bare(raw: &'a [u8]) -> Self {
+    pub fn bare(raw: &'a [u8]) -> Self {
         Value { raw, kind: Kind::Bare, may_be_prefixed: false }
+    }
+
+    pub fn quoted(raw: &'a [u8]) -> Self {
+        Value { raw, kind: Kind::Quoted, may_be_prefixed: false }
     }
 
     pub fn kind(&self) -> Kind {

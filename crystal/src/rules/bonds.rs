@@ -1,0 +1,47 @@
+use super::{Breach, Rule};
+use crate::Structure;
+use crate::cell::Cell;
+use crate::geometry::{Point, locate};
+use crate::structure::Listed;
+
+pub const RULE: Rule = Rule {
+    name: "bonds",
+    explanation: "Each listed bond length agrees with the coordinates and symmetry codes. If it does \
+        not, the table is left over from an earlier model, or the operators have been reordered.",
+    is_optional: false,
+    check,
+};
+
+fn check(structure: &Structure) -> Vec<Breach> {
+    check_table(structure, &structure.stated.bonds, 4, |cell, [one, other]| {
+        let length = one.position.distance(other.position);
+        (length, one.rounding + other.rounding + length * cell.relative_rounding())
+    })
+}
+
+/// `compute` gives a row's value, and how far the rounding of its inputs could move that.
+pub(super) fn check_table<const ATOMS: usize>(
+    structure: &Structure,
+    rows: &[Listed<ATOMS>],
+    decimals: usize,
+    compute: impl Fn(&Cell, [Point; ATOMS]) -> (f64, f64),
+) -> Vec<Breach> {
+    let Ok(cell) = &structure.cell else { return Vec::new() };
+    let breach = |Listed { atoms, value }: &Listed<ATOMS>| {
+        let mut points = [Point::default(); ATOMS];
+        let located = (points.iter_mut().zip(atoms)).try_for_each(|(point, atom)| {
+            locate(structure, cell, atom).map(|found| *point = found)
+        });
+        let objection = match located.map(|()| compute(cell, points)) {
+            Ok((computed, effect)) if value.agrees_with(computed, effect) => return None,
+            Ok((computed, _)) => format!("the coordinates give {computed:.decimals$}"),
+            Err(lack) => lack.to_string(),
+        };
+        let name = atoms.each_ref().map(ToString::to_string).join("-");
+        Some(Breach::at(
+            atoms.iter().map(|atom| &atom.label),
+            format!("{name} is given as {value}, but {objection}"),
+        ))
+    };
+    rows.iter().filter_map(breach).collect()
+}

@@ -1,0 +1,73 @@
+use super::{Breach, Rule};
+use crate::cell::Cell;
+use crate::{Operator, Structure};
+use foldhash::HashSet;
+
+pub const RULE: Rule = Rule {
+    name: "symmetry",
+    explanation: "The operators are there, form a group apart from lattice translations, and keep \
+        the cell's lengths and angles to 0.1%. A list that is no group has usually lost its centring \
+        or its inversion.",
+    is_optional: false,
+    check,
+};
+
+const METRIC_TOLERANCE: f64 = 1e-3;
+
+fn check(structure: &Structure) -> Vec<Breach> {
+    let symmetry = &structure.symmetry;
+    let operators = || symmetry.listed.iter().map(|(_, operator)| operator);
+    let distorting = |cell| operators().find(|operator| !keeps_metric(operator, cell));
+    let message = if let Some(text) = symmetry.unreadable.first() {
+        format!("`{text}` is not a symmetry operator")
+    } else if symmetry.listed.is_empty() {
+        "there are no symmetry operators".into()
+    } else if let Some(lacking) = lacking_product(operators(), &symmetry.set()) {
+        format!("the operators form no group, since {lacking} is not among them")
+    } else if let Some(operator) = structure.cell.as_ref().ok().and_then(distorting) {
+        format!("the operator {operator} does not fit the cell")
+    } else {
+        return Vec::new();
+    };
+    vec![Breach::new(message)]
+}
+
+/// Builds the group from a few of the operators, which takes far fewer products than all pairs do.
+fn lacking_product<'a>(
+    operators: impl Iterator<Item = &'a Operator>,
+    listed: &HashSet<Operator>,
+) -> Option<Operator> {
+    if !listed.contains(&Operator::IDENTITY) {
+        return Some(Operator::IDENTITY);
+    }
+    let (mut generators, mut group) = (Vec::new(), vec![Operator::IDENTITY]);
+    let mut known: HashSet<_> = group.iter().copied().collect();
+    for operator in operators {
+        if known.contains(&operator.reduced()) {
+            continue;
+        }
+        generators.push(operator);
+        let mut next = 0;
+        while let Some(member) = group.get(next).copied() {
+            for product in generators.iter().map(|generator| generator.after(&member).reduced()) {
+                if !listed.contains(&product) {
+                    return Some(product);
+                } else if known.insert(product) {
+                    group.push(product);
+                }
+            }
+            next += 1;
+        }
+    }
+    None
+}
+
+fn keeps_metric(operator: &Operator, cell: &Cell) -> bool {
+    let (before, after, edges) =
+        (cell.to_cartesian, cell.to_cartesian * operator.rotation(), cell.edges());
+    let change = after.transpose() * after - before.transpose() * before;
+    // A square changes twice as fast as its length.
+    (0..3).all(|axis| {
+        change.col(axis).abs().cmple(2.0 * METRIC_TOLERANCE * edges[axis] * edges).all()
+    })
+}
