@@ -19,6 +19,7 @@ import containers
 import growth
 import observing
 import peers
+import structures
 from measure import CHECKOUT
 
 BENCHMARKS = {
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "query": peers.query,
     "checks": peers.checks_on_real_output,
     "compare": peers.compare,
+    "structures": structures.structures,
     "lookups": peers.many_lookups,
     "validate": peers.validate_small,
     "server": peers.server,

@@ -4,6 +4,7 @@
 //! Whatever is `None` here without being optional has been reported already.
 
 use crate::checks::Check;
+use crate::checks::reference::Origin;
 use crate::files::File;
 use crate::format::{Field, Located, ParameterType};
 use crate::spec::Lookup;
@@ -26,6 +27,13 @@ pub struct Case<'a> {
     pub steps: Steps<'a>,
     pub suite_steps: &'a Steps<'a>,
     pub checks: Vec<&'a Check<'a>>,
+    pub commands: Vec<CommandCheck<'a>>,
+}
+
+/// `result_type: command`.
+pub struct CommandCheck<'a> {
+    pub call: Call<'a>,
+    pub checks: Vec<&'a Check<'a>>,
 }
 
 pub struct Steps<'a> {
@@ -41,6 +49,8 @@ pub struct Chain<'a> {
     /// The suite's steps, for a case.
     pub outer: Option<&'a Steps<'a>>,
     pub main: Option<&'a Call<'a>>,
+    /// The references that a case's checks make.
+    pub by_checks: Vec<(StepOutput<'a>, Span)>,
     /// The ids that are referred to, here or in the suite's cases. Sorted.
     pub used: Vec<&'a str>,
 }
@@ -94,21 +104,39 @@ impl Suite<'_> {
             own: self.steps,
             outer: None,
             main: None,
+            by_checks: Vec::new(),
             used: sorted(by_steps.chain(self.used_by_cases.iter().copied())),
         }
     }
 }
 
 impl<'a> Case<'a> {
-    /// Its own steps, and then its command.
+    /// Its own steps, its command, and the commands that check that.
     pub fn calls(&self) -> impl Iterator<Item = &Call<'a>> {
-        self.steps.calls.iter().chain([&self.call])
+        self.steps.calls.iter().chain(self.parts().map(|(call, _)| call))
+    }
+
+    /// Each call that has checks.
+    pub fn parts(&self) -> impl Iterator<Item = (&Call<'a>, &[&'a Check<'a>])> {
+        let commands = self.commands.iter().map(|command| (&command.call, &command.checks[..]));
+        [(&self.call, &self.checks[..])].into_iter().chain(commands)
     }
 
     pub fn chain(&self) -> Chain<'_> {
-        let used =
-            sorted(self.calls().flat_map(Call::references).map(|(reference, _)| reference.id));
-        Chain { own: &self.steps, outer: Some(self.suite_steps), main: Some(&self.call), used }
+        let origins =
+            self.parts().flat_map(|(_, checks)| checks).flat_map(|check| check.body.origins());
+        let by_commands = self.commands.iter().flat_map(|command| command.call.references());
+        let by_checks = (by_commands.filter(|(reference, _)| reference.id != plan::Step::CASE))
+            .chain(origins.filter_map(Origin::step_output))
+            .collect();
+        let chain = Chain {
+            own: &self.steps,
+            outer: Some(self.suite_steps),
+            main: Some(&self.call),
+            by_checks,
+            used: Vec::new(),
+        };
+        Chain { used: sorted(chain.references().map(|(reference, _)| reference.id)), ..chain }
     }
 }
 
@@ -145,9 +173,10 @@ impl<'a> Chain<'a> {
         self.outer.and_then(|steps| steps.get(id)).or_else(|| self.own.get(id))
     }
 
-    /// The references that its own calls make.
-    pub fn references(&self) -> impl Iterator<Item = (StepOutput<'a>, Span)> + use<'a> {
-        self.own.calls.iter().chain(self.main).flat_map(Call::references)
+    /// The references that its own calls and checks make.
+    pub fn references(&self) -> impl Iterator<Item = (StepOutput<'a>, Span)> {
+        let by_calls = self.own.calls.iter().chain(self.main).flat_map(Call::references);
+        by_calls.chain(self.by_checks.iter().copied())
     }
 }
 

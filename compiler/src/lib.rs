@@ -19,7 +19,7 @@ pub mod yaml;
 
 pub use discover::CONFIGURATION_NAMES;
 pub use schema::schema;
-pub use starter::starter_suite;
+pub use starter::{Sample, starter_suite};
 
 use files::Files;
 use plan::file::Spool;
@@ -62,7 +62,7 @@ pub struct Compiled {
     pub unchecked: BTreeSet<String>,
 }
 
-/// The reference file of one `cif_compare` check.
+/// The reference file of one check.
 #[derive(Debug, Clone)]
 pub struct Reference {
     pub suite: String,

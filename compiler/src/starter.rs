@@ -5,10 +5,16 @@ use plan::{Literal, Value};
 
 pub const PLACEHOLDER: &str = "<FILL IN";
 
+/// The CIF that every command is given.
+pub struct Sample {
+    /// From the suite's folder.
+    pub path: String,
+    pub is_structure: bool,
+}
+
 /// One case per command that a suite can drive, or `None` if there is none.
-/// `cif` is the sample's path from the suite's folder.
-pub fn starter_suite(spec: &Spec, cif: &str) -> Option<String> {
-    let cases: Vec<_> = spec.ordinary_commands().map(|command| case(command, cif)).collect();
+pub fn starter_suite(spec: &Spec, sample: &Sample) -> Option<String> {
+    let cases: Vec<_> = spec.ordinary_commands().map(|command| case(command, sample)).collect();
     let (slug, version) = (quoted(&spec.slug), quoted(&spec.version));
     (!cases.is_empty()).then(|| {
         format!(
@@ -18,7 +24,7 @@ pub fn starter_suite(spec: &Spec, cif: &str) -> Option<String> {
     })
 }
 
-fn case(command: &Command, cif: &str) -> String {
+fn case(command: &Command, sample: &Sample) -> String {
     let name = quoted(&command.name);
     let mut lines = vec![format!("  - name: {name}"), format!("    command_name: {name}")];
     if !command.parameters.is_empty() {
@@ -27,11 +33,17 @@ fn case(command: &Command, cif: &str) -> String {
     for parameter in &command.parameters {
         lines.push(format!("      - name: {}", quoted(&parameter.name)));
         lines.push(format!("        type: {}", parameter.dtype.suite_type()));
-        lines.push(format!("        value: {}", value(parameter, cif)));
+        lines.push(format!("        value: {}", value(parameter, &sample.path)));
     }
     lines.push("    expected_results:".into());
     lines.push("      - {result_type: status, expected: successful}".into());
     if command.main_output_name().is_some() {
+        // QCrBox merges the output into the input, so a structure that goes in comes out as one.
+        if sample.is_structure
+            && command.parameters.iter().any(|parameter| parameter.dtype == Dtype::Cif)
+        {
+            lines.push("      - {result_type: structure_valid}".into());
+        }
         lines.push("      # To check the whole output, uncomment this and run once with --update-references.".into());
         let reference =
             quoted(&format!("references/{}.cif", plan::disk::plain_name(&command.name)));

@@ -1,10 +1,10 @@
 //! Takes one suite file through the stages: YAML, templates, the typed tree, the rules, the plan.
 
-use crate::ast::{self, Case, Steps};
+use crate::ast::{self, Case, CommandCheck, Steps};
 use crate::budget::Cost;
 use crate::checks::Check;
 use crate::discover::Source;
-use crate::files::{self, Loader};
+use crate::files::{self, Loader, Role};
 use crate::lower::{self, Lowered, LoweredSteps};
 use crate::mistake::{Mistake, Mistakes, locate, name_case};
 use crate::parse::expand::{Matrix, Variables};
@@ -67,6 +67,7 @@ struct Compiled {
     /// The ids of the steps that it and its own steps refer to.
     used_steps: Vec<String>,
     mistakes: Mistakes,
+    notes: Option<Arc<plan::Notes>>,
     lowered: Option<Lowered>,
 }
 
@@ -83,11 +84,18 @@ fn read(
     unit.variables = env.entries().iter().map(|entry| entry.key.to_string()).collect();
     unit.globs = cases.iter().flat_map(|case| case.matrix.globs.clone()).collect();
 
-    let files = Loader {
+    let mut files = Loader {
         files: &context.files,
         project: &project,
         updating_references: context.options.updating_references,
+        protects_references: false,
+        dictionary: None,
     };
+    if let Some(path) = template::dictionary(&root) {
+        let dictionary = files.load(path, Role::Dictionary);
+        rules::check_file(&dictionary, mistakes);
+        files.dictionary = dictionary.digest();
+    }
     let parser = Parser { files, specs: &context.specs, root: &root, path: &source.path };
     let steps = parser.steps(&root);
     if let Err(mistake) = charge(&cases, steps.calls.len(), context) {
@@ -153,6 +161,26 @@ struct Examined<'a> {
     has_finding: bool,
 }
 
+impl<'a> Examined<'a> {
+    fn check(&self) -> Option<&Check<'a>> {
+        self.check.as_ref()
+    }
+}
+
+fn examine<'n>(node: &'n Node<'n>, files: &Loader, found: &mut Mistakes) -> Examined<'n> {
+    let (before, check) = (found.len(), Check::parse(node, files));
+    check.iter().for_each(|check| rules::check_check(check, found));
+    Examined { check, has_finding: found.len() > before }
+}
+
+fn sound<'e, 'a>(examined: &[&'e Examined<'a>]) -> Vec<&'e Check<'a>> {
+    examined
+        .iter()
+        .filter(|examined| !examined.has_finding)
+        .filter_map(|examined| examined.check())
+        .collect()
+}
+
 /// What the combinations of one case have in common.
 struct Common<'a> {
     matrix: &'a Matrix<'a>,
@@ -166,7 +194,7 @@ impl Stages<'_> {
     fn expand(&self, CaseTemplate { call, matrix, notes, checks }: CaseTemplate) -> Vec<Compiled> {
         let mut of_shared = Mistakes::new();
         let shared = checks.iter().filter_map(|check| match check {
-            CheckTemplate::Shared(node) => Some(self.examine(node, &mut of_shared)),
+            CheckTemplate::Shared(node) => Some(examine(node, &self.parser.files, &mut of_shared)),
             CheckTemplate::Varying(_) => None,
         });
         let common = Common { matrix: &matrix, notes, checks: &checks, shared: shared.collect() };
@@ -178,12 +206,6 @@ impl Stages<'_> {
             .into_par_iter()
             .map(|index| self.combination(call.clone(), &common, index, Mistakes::new()));
         rayon::iter::once(first).chain(rest).collect()
-    }
-
-    fn examine<'n>(&self, node: &'n Node<'n>, found: &mut Mistakes) -> Examined<'n> {
-        let (before, check) = (found.len(), Check::parse(node, &self.parser.files));
-        check.iter().for_each(|check| rules::check_check(check, found));
-        Examined { check, has_finding: found.len() > before }
     }
 
     fn combination(
@@ -199,34 +221,49 @@ impl Stages<'_> {
         let mut filled: Vec<_> =
             common.checks.iter().filter_map(CheckTemplate::varying).cloned().collect();
         filled.iter_mut().for_each(|node| template::fill_check(node, &variables, &mut found));
-        let varying: Vec<_> = filled.iter().map(|node| self.examine(node, &mut found)).collect();
+        let (files, commands) =
+            (&self.parser.files, filled.iter().filter(|node| template::is_command_check(node)));
+        let varying: Vec<_> = (filled.iter())
+            .map(|node| {
+                (!template::is_command_check(node)).then(|| examine(node, files, &mut found))
+            })
+            .collect();
+        let protected = Loader { protects_references: true, ..*files };
+        let of_command = |node| {
+            template::inner_checks(node)
+                .iter()
+                .map(|check| examine(check, &protected, &mut found))
+                .collect()
+        };
+        let of_commands: Vec<Vec<_>> = commands.clone().map(of_command).collect();
 
         let (mut next_shared, mut next_varying) = (common.shared.iter(), varying.iter());
         let in_order = common.checks.iter().filter_map(|check| match check {
             CheckTemplate::Shared(_) => next_shared.next(),
-            CheckTemplate::Varying(_) => next_varying.next(),
+            CheckTemplate::Varying(_) => next_varying.next()?.as_ref(),
         });
-        let examined: Vec<_> = in_order.collect();
-        if index == 0 || !varying.is_empty() {
-            let sound: Vec<_> = examined
-                .iter()
-                .filter(|examined| !examined.has_finding)
-                .filter_map(|examined| examined.check.as_ref())
-                .collect();
-            rules::check_together(&sound, &mut found);
-        }
-        let checks: Vec<_> =
-            examined.iter().filter_map(|examined| examined.check.as_ref()).collect();
-        let is_whole = checks.len() == examined.len() && !checks.is_empty();
-        let expects_failure = checks
-            .iter()
-            .filter_map(|check| check.lowered())
-            .any(|check| check.assertion.expects_failure());
+        let mut is_whole = !common.checks.is_empty();
+        let mut part = |node, examined: Vec<_>, is_new: bool| {
+            if is_new {
+                rules::check_together(&sound(&examined), &mut found);
+            }
+            let checks: Vec<_> = examined.iter().copied().filter_map(Examined::check).collect();
+            is_whole &= checks.len() == examined.len();
+            let mut lowered = checks.iter().filter_map(|check| check.lowered());
+            let expects_failure = lowered.any(|check| check.assertion.expects_failure());
+            CommandCheck { call: ast::Call { expects_failure, ..self.parser.call(node) }, checks }
+        };
+        let own = part(&call, in_order.collect(), index == 0 || !varying.is_empty());
+        let commands = commands
+            .zip(&of_commands)
+            .map(|(node, checks)| part(node, checks.iter().collect(), true))
+            .collect();
         let case = Case {
-            call: ast::Call { expects_failure, ..self.parser.call(&call) },
+            call: own.call,
             steps: self.parser.steps(&call),
             suite_steps: self.steps,
-            checks,
+            checks: own.checks,
+            commands,
         };
         rules::check_case(&case, &mut found);
 
@@ -234,13 +271,10 @@ impl Stages<'_> {
         name_case(&mut found, name.map(|name| name.text));
         Compiled {
             name: name.map(|name| (name.text.into(), name.span)),
-            used_steps: case
-                .calls()
-                .flat_map(ast::Call::references)
-                .map(|(reference, _)| reference.id.into())
-                .collect(),
+            used_steps: case.chain().used.into_iter().map(String::from).collect(),
+            notes: common.notes.clone(),
             lowered: if is_whole && !has_error(&found) {
-                lower::case(&case, common.notes.clone(), self.lowered_steps)
+                lower::case(&case, self.lowered_steps)
             } else {
                 None
             },
@@ -252,14 +286,14 @@ impl Stages<'_> {
 fn assemble(cases: Vec<Compiled>, source: &Source, text: &str, context: &Context, unit: &mut Unit) {
     let (mut body, mut names, mut seen) = (plan::Body::default(), Vec::new(), HashSet::default());
     for (index, case) in cases.into_iter().enumerate() {
-        let (Some((name, _)), Some(Lowered { case, actions, references })) =
+        let (Some((name, _)), Some(Lowered { run, actions, references })) =
             (case.name, case.lowered)
         else {
             // Leaving the case out would turn a gap in the rules into a pass.
             panic!("a case of {} has no finding and yet cannot be compiled", source.name);
         };
-        for ((_, call), action) in case.run().into_iter().flat_map(plan::Run::calls).zip(actions) {
-            if seen.insert(call.action) {
+        for (digest, action) in actions {
+            if seen.insert(digest) {
                 unit.commands.insert((action.system.clone(), action.command.clone()));
                 body.actions.push(Arc::unwrap_or_clone(action));
             }
@@ -271,7 +305,11 @@ fn assemble(cases: Vec<Compiled>, source: &Source, text: &str, context: &Context
             real_path,
         };
         unit.references.extend(references.into_iter().map(reference));
-        body.cases.push(case);
+        body.cases.push(plan::Case {
+            notes: case.notes,
+            tags: Vec::new(),
+            work: plan::Work::Run(run),
+        });
         names.push(name);
     }
     unit.suite = Some(context.pack(&source.name, names, &body, Some(text)));

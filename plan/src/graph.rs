@@ -42,7 +42,7 @@ impl ActionGraph {
             }
         }
         let mut listed = HashSet::default();
-        for run in body.cases.iter().filter_map(|case| case.run()) {
+        for run in body.cases.iter().flat_map(Case::parts) {
             listed.clear();
             for (_, call) in run.calls() {
                 let action = self.by_digest.get(&call.action).ok_or_else(dangling)?.index();

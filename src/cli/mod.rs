@@ -1,9 +1,11 @@
 //! The command line.
 
 mod execution;
+mod notation;
 mod sources;
 
 pub use execution::{ExecutionArgs, ReportArgs};
+pub use notation::NotationArgs;
 pub use sources::{Format, SourceArgs};
 
 use crate::commands::{cache, diff, init, inspect, query, reference};

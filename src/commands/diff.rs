@@ -114,12 +114,23 @@ fn compare((old, old_case): Side, (new, new_case): Side) -> Option<(&'static str
                 .map(|change| step.map_or(change.clone(), |id| format!("step `{id}`: {change}"))),
         );
     }
+    let is_new = |part: &&plan::FollowUp| {
+        earlier.parts().all(|before| before.call.action != part.run.call.action)
+    };
+    if reasons.is_empty() {
+        let changed = run.follow_ups.iter().filter(is_new);
+        reasons.extend(changed.map(|part| {
+            format!(
+                "{} is new or changed",
+                part.label.as_deref().unwrap_or("a step that a check reads")
+            )
+        }));
+    }
     let change = if reasons.is_empty() { "recheck" } else { "rerun" };
     let only_in = |run: &Run, other: &Run| -> Vec<Assertion> {
-        run.checks
-            .iter()
+        run.all_checks()
             .map(|check| check.assertion.clone())
-            .filter(|assertion| other.checks.iter().all(|check| check.assertion != *assertion))
+            .filter(|assertion| other.all_checks().all(|check| check.assertion != *assertion))
             .collect()
     };
     let describe = |assertions: Vec<Assertion>| {

@@ -28,17 +28,18 @@ pub fn init(args: &InitArgs) -> Result<Exit> {
     let sample = args.valid_cif.display();
     let bytes =
         plan::disk::read(&args.valid_cif).with_context(|| format!("cannot read {sample}"))?;
-    cif::Document::parse_nonempty(&bytes)
+    let document = cif::Document::parse_nonempty(&bytes)
         .with_context(|| format!("{sample} is not a valid CIF"))?;
 
     let path = args.output.clone().unwrap_or_else(|| {
         args.spec.with_file_name(format!("test_{}.yaml", plain_name(&spec.slug)))
     });
     let (cif, folder) = (args.valid_cif.canonicalize()?, plan::disk::real_path(folder_of(&path))?);
-    let text = compiler::starter_suite(
-        &spec,
-        &portable(&pathdiff::diff_paths(&cif, &folder).unwrap_or(cif)),
-    );
+    let sample = compiler::Sample {
+        path: portable(&pathdiff::diff_paths(&cif, &folder).unwrap_or(cif)),
+        is_structure: crystal::has_sites(document.blocks()),
+    };
+    let text = compiler::starter_suite(&spec, &sample);
     let text =
         text.with_context(|| format!("{} has no command that a suite can drive", spec.slug))?;
     let written = fs::create_dir_all(&folder)

@@ -70,11 +70,11 @@ fn inputs(action: &Action) -> impl Iterator<Item = (&str, Digest)> {
 }
 
 fn blobs(plan: &Plan, contents: &Contents) -> BTreeMap<Digest, u64> {
-    let checks = contents.cases.iter().filter_map(|case| case.run()).flat_map(|run| &run.checks);
+    let checks = contents.cases.iter().flat_map(plan::Case::parts).flat_map(|run| &run.checks);
     let digests = actions(contents)
         .flat_map(|(_, action)| inputs(action))
         .map(|(_, digest)| digest)
-        .chain(checks.filter_map(|check| check.assertion.blob()));
+        .chain(checks.flat_map(|check| check.assertion.blobs()));
     digests.map(|digest| (digest, plan.blob_size(&digest).unwrap_or(0))).collect()
 }
 
@@ -96,7 +96,7 @@ fn text(plan: &Plan, contents: &Contents) -> String {
             plan::Work::Run(run) => format!(
                 "case {suite}: {name}  action {}, {}",
                 run.call.action.short(),
-                count(run.checks.len(), "check")
+                count(run.all_checks().count(), "check")
             ),
             plan::Work::Skip(reason) => format!("case {suite}: {name}  skipped, {reason}"),
         });
@@ -133,7 +133,7 @@ fn to_json(plan: &Plan, contents: &Contents) -> serde_json::Value {
             .collect();
         let checks: Vec<_> = run
             .iter()
-            .flat_map(|run| &run.checks)
+            .flat_map(|run| run.all_checks())
             .map(|check| executor::check::describe(&check.assertion))
             .collect();
         json!({"suite": suite, "name": name, "action": run.map(|run| run.call.action.to_string()), "steps": steps, "checks": checks})
@@ -183,12 +183,12 @@ fn dot(plan: &Plan, contents: &Contents) -> String {
     }
     for (index, (_, name, case)) in contents.named(plan).enumerate() {
         lines.push(format!("c{index} [{}]", label(name)));
-        for run in case.run().iter() {
+        for run in case.parts() {
             lines.push(format!("a{} -> c{index}", run.call.action));
             lines.extend(
                 run.checks
                     .iter()
-                    .filter_map(|check| check.assertion.blob())
+                    .flat_map(|check| check.assertion.blobs())
                     .map(|blob| format!("b{blob} -> c{index} [style=dashed]")),
             );
         }

@@ -1,10 +1,11 @@
 //! `query`.
 
-use crate::cli::assignment;
+use crate::cli::{NotationArgs, assignment};
 use crate::console;
 use anyhow::{Context, Result};
 use cif::Document;
 use clap::Args;
+use executor::check::notation::{Directions, with_unified};
 use executor::report::Exit;
 use plan::Literal;
 use plan::text::{printable, printable_lines};
@@ -25,6 +26,8 @@ pub struct QueryArgs {
     /// Only rows with this value; in quotes, it is text and not a number
     #[arg(long = "where", value_name = "NAME=VALUE", value_parser = assignment, requires = "name")]
     conditions: Vec<(String, String)>,
+    #[command(flatten)]
+    notation: NotationArgs,
     /// Print an array of strings
     #[arg(long)]
     json: bool,
@@ -37,7 +40,30 @@ pub fn query(args: &QueryArgs) -> Result<Exit> {
 fn answer(content: &[u8], args: &QueryArgs) -> Result<Exit> {
     let document = Document::parse(content)
         .with_context(|| format!("{} is not a valid CIF", args.file.display()))?;
-    let (values, exit) = match select(&document, args) {
+    let condition = |(name, value): &(String, String)| {
+        let inside = ['\'', '"']
+            .into_iter()
+            .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+        (name.clone(), Literal { text: inside.unwrap_or(value).into(), quoted: inside.is_some() })
+    };
+    let lookup: Vec<_> = args.conditions.iter().map(condition).collect();
+    let Some(aliases) = args.notation.aliases()? else {
+        return show(&document, args.name.as_deref(), &lookup, args);
+    };
+    let directions = Directions::for_lookup(lookup.iter().map(|(name, _)| name));
+    with_unified(document.blocks(), &aliases, directions, |unified| {
+        let name = args.name.as_ref().map(|name| unified.name(name));
+        show(unified.document, name.as_deref(), &unified.lookup(&lookup), args)
+    })?
+}
+
+fn show(
+    document: &Document,
+    name: Option<&str>,
+    lookup: &[(String, Literal)],
+    args: &QueryArgs,
+) -> Result<Exit> {
+    let (values, exit) = match select(document, args.block.as_deref(), name, lookup) {
         Ok(values) => (values, Exit::Passed),
         Err(reason) => {
             console::remark(&printable(&reason));
@@ -51,9 +77,13 @@ fn answer(content: &[u8], args: &QueryArgs) -> Result<Exit> {
 type Values<'a> = Box<dyn Iterator<Item = Cow<'a, [u8]>> + 'a>;
 
 /// At least one value, or else the reason why there is none.
-fn select<'a>(document: &'a Document<'a>, args: &QueryArgs) -> Result<Values<'a>, String> {
-    let block = args.block.as_deref();
-    let Some(name) = &args.name else {
+fn select<'a>(
+    document: &'a Document<'a>,
+    block: Option<&str>,
+    name: Option<&str>,
+    lookup: &[(String, Literal)],
+) -> Result<Values<'a>, String> {
+    let Some(name) = name else {
         let mut seen = HashSet::new();
         let names = executor::check::pick_blocks(document, block)?
             .iter()
@@ -67,23 +97,10 @@ fn select<'a>(document: &'a Document<'a>, args: &QueryArgs) -> Result<Values<'a>
             Err("there are no data names".into())
         };
     };
-    let condition = |(name, value): &(String, String)| {
-        let inside = ['\'', '"']
-            .into_iter()
-            .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-        (name.clone(), Literal { text: inside.unwrap_or(value).into(), quoted: inside.is_some() })
-    };
-    Ok(
-        match executor::check::pick_rows(
-            document,
-            block,
-            name,
-            &args.conditions.iter().map(condition).collect::<Vec<_>>(),
-        )? {
-            (column, Some(rows)) => Box::new(column.values_at(rows).map(|value| value.text())),
-            (column, None) => Box::new(column.values().map(|value| value.text())),
-        },
-    )
+    Ok(match executor::check::pick_rows(document, block, name, lookup)? {
+        (column, Some(rows)) => Box::new(column.values_at(rows).map(|value| value.text())),
+        (column, None) => Box::new(column.values().map(|value| value.text())),
+    })
 }
 
 fn print(values: Values, json: bool) -> io::Result<()> {

@@ -41,6 +41,9 @@ fn every_example_works() {
                 "console"
                     if example.contains("roadrunner")
                         && needs("python3 -c 'import roadrunner'").is_none() => {}
+                "console"
+                    if example.contains("examples/gemmi")
+                        && needs("python3 -c 'import gemmi'").is_none() => {}
                 "console" => console(&project, example),
                 "json" => json_example(&project, &serde_json::from_str(example).unwrap()),
                 "sh" => assert!(

@@ -7,8 +7,11 @@ use crate::yaml::{Node, Text};
 #[rustfmt::skip]
 pub const KEYS: &[Key] = &[
     optional(keys::DATA_BLOCK, Name, "The block to read. The default is the first that has a value for the name."),
-    optional(keys::OUTPUT, Name, "One of several outputs. The default is the output CIF."),
+    OUTPUT,
 ];
+
+pub const OUTPUT: Key =
+    optional(keys::OUTPUT, Name, "One of several outputs. The default is the output CIF.");
 
 pub struct Place<'a> {
     pub output: Field<Text<'a>>,

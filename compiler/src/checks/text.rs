@@ -7,7 +7,7 @@ use plan::finding::Span;
 use plan::{Assertion, TextSource, TextTest};
 
 words!(Source { Stdout = "stdout", Stderr = "stderr", Error = "error" });
-words!(TestType { Match = "match", Contain = "contain", Regex = "regex" });
+words!(TestType { Match = "match", Contain = "contain", Regex = "regex", NonMatch = "non-match", NotContain = "not_contain", NotRegex = "not_regex" });
 
 #[rustfmt::skip]
 pub const SHAPE: Shape = Shape { noun: "a `text` check", keys: &[&[
@@ -17,6 +17,15 @@ pub const SHAPE: Shape = Shape { noun: "a `text` check", keys: &[&[
         ]]}),
         (TestType::Contain.word(), CONTAIN),
         (TestType::Regex.word(), REGEX),
+        (TestType::NonMatch.word(), Shape { noun: "a `non-match` test", keys: &[&[
+            required(keys::FORBIDDEN_VALUE, Scalar, "What the whole text must not be."),
+        ]]}),
+        (TestType::NotContain.word(), Shape { noun: "a `not_contain` test", keys: &[&[
+            required(keys::FORBIDDEN_VALUE, Scalar, "Text that must not occur in it, in the same letter case."),
+        ]]}),
+        (TestType::NotRegex.word(), Shape { noun: "a `not_regex` test", keys: &[&[
+            required(keys::PATTERN, Name, "A regular expression that must match nowhere in it."),
+        ]]}),
     ]), "What to test."),
     optional(keys::SOURCE, Word(Source::WORDS), "The text to test, unless `output` is given."),
     optional(keys::OUTPUT, Name, "The output file to test, unless `source` is given."),
@@ -37,6 +46,7 @@ pub struct TextCheck<'a> {
     pub output: Field<Text<'a>>,
     /// `None` if its type has a finding.
     pub test: Option<Test<'a>>,
+    pub is_negated: bool,
 }
 
 pub enum Test<'a> {
@@ -71,15 +81,23 @@ impl<'a> Test<'a> {
 
 impl<'a> TextCheck<'a> {
     pub fn parse(node: &'a Node<'a>) -> Self {
-        let test = Field::word(node, keys::TEST_TYPE).value().map(|test_type| match test_type {
+        let test_type = Field::word(node, keys::TEST_TYPE).value();
+        let forbidden = || Field::text(node, keys::FORBIDDEN_VALUE);
+        let test = test_type.map(|test_type| match test_type {
             TestType::Match => Test::Match(Field::text(node, keys::EXPECTED_VALUE)),
+            TestType::NonMatch => Test::Match(forbidden()),
             TestType::Contain => Test::Search(Search::contain(node)),
-            TestType::Regex => Test::Search(Search::regex(node)),
+            TestType::NotContain => Test::Search(Search::Contain(forbidden())),
+            TestType::Regex | TestType::NotRegex => Test::Search(Search::regex(node)),
         });
         TextCheck {
             source: Field::word(node, keys::SOURCE),
             output: Field::text(node, keys::OUTPUT),
             test,
+            is_negated: matches!(
+                test_type,
+                Some(TestType::NonMatch | TestType::NotContain | TestType::NotRegex)
+            ),
         }
     }
 
@@ -95,6 +113,9 @@ impl<'a> TextCheck<'a> {
             Test::Search(Search::Contain(part)) => (TextTest::Contain(part.owned()?), part),
             Test::Search(Search::Regex(pattern)) => (TextTest::Regex(pattern.owned()?), pattern),
         };
-        Some((Assertion::Text(plan::TextCheck { source, test }), focus.span()))
+        Some((
+            Assertion::Text(plan::TextCheck { source, test, is_negated: self.is_negated }),
+            focus.span(),
+        ))
     }
 }

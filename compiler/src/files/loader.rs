@@ -5,10 +5,15 @@ use crate::yaml::Text;
 use plan::Digest;
 use std::path::PathBuf;
 
+#[derive(Clone, Copy)]
 pub struct Loader<'a> {
     pub files: &'a Files<'a>,
     pub project: &'a Project,
     pub updating_references: bool,
+    /// For the checks of a `command` check, whose references are never written.
+    pub protects_references: bool,
+    /// The aliases of the suite's dictionary.
+    pub dictionary: Option<Digest>,
 }
 
 pub struct File<'a> {
@@ -24,8 +29,14 @@ pub struct File<'a> {
 
 impl Loader<'_> {
     pub fn load<'t>(&self, path: Text<'t>, role: Role) -> File<'t> {
-        let (content, is_reference) =
-            (self.files.load(self.project, path.text, role), role == Role::Reference);
+        let content = match role {
+            Role::Dictionary => self.files.load_dictionary(self.project, path.text),
+            _ if self.protects_references => self.files.load(self.project, path.text, Role::Input),
+            Role::Input | Role::Reference | Role::TextReference => {
+                self.files.load(self.project, path.text, role)
+            }
+        };
+        let is_reference = role.is_reference() && !self.protects_references;
         let may_be_rewritten = is_reference
             && self.updating_references
             && matches!(content, Ok(_) | Err(Problem::Missing(_)));

@@ -23,6 +23,7 @@ pub struct Files<'a> {
     allowed: Vec<PathBuf>,
     real_paths: Memo<Result<PathBuf, Problem>>,
     contents: Memo<Result<Content, Problem>>,
+    dictionaries: Memo<Result<Content, Problem>>,
     listings: Memo<Arc<[String]>>,
     inputs: Mutex<HashSet<PathBuf>>,
 }
@@ -30,7 +31,19 @@ pub struct Files<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Input,
+    /// A CIF.
     Reference,
+    TextReference,
+    Dictionary,
+}
+
+impl Role {
+    pub fn is_reference(self) -> bool {
+        match self {
+            Role::Reference | Role::TextReference => true,
+            Role::Input | Role::Dictionary => false,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -61,6 +74,7 @@ impl<'a> Files<'a> {
             allowed: options.allowed_paths.iter().map(real).collect::<io::Result<_>>()?,
             real_paths: Memo::default(),
             contents: Memo::default(),
+            dictionaries: Memo::default(),
             listings: Memo::default(),
             inputs: Mutex::default(),
         })
@@ -84,13 +98,44 @@ impl<'a> Files<'a> {
     pub fn load(&self, project: &Project, written: &str, role: Role) -> Result<Content, Problem> {
         let real = self.resolve(project, written)?;
         let content = self.contents.get(&real, || self.read(&real));
-        if role == Role::Input {
-            self.inputs.lock().expect("no holder panics").insert(real);
+        if !role.is_reference() {
+            self.protect(real);
         }
         content.map_err(|problem| match problem {
             Problem::Missing(_) => Problem::Missing(self.near_path(&project.folder, written)),
             other => other,
         })
+    }
+
+    /// Keeps `--update-references` from writing a file.
+    fn protect(&self, real: PathBuf) {
+        self.inputs.lock().expect("no holder panics").insert(real);
+    }
+
+    /// Its content is the table of its aliases, which is all that a plan needs of it.
+    pub fn load_dictionary(&self, project: &Project, written: &str) -> Result<Content, Problem> {
+        let real = self.resolve(project, written)?;
+        self.protect(real.clone());
+        self.dictionaries.get(&real, || {
+            let bytes = self.bytes(&real)?;
+            let table = cif::Document::parse(&bytes).map_err(|fault| fault.to_string()).and_then(
+                |document| {
+                    cif::Aliases::table_of(&document)
+                        .ok_or("no save frame has a _definition.id".into())
+                },
+            );
+            let digest = self.store(table.as_deref().unwrap_or_default().as_bytes());
+            Ok(Content { digest, cif_fault: table.err() })
+        })
+    }
+
+    fn bytes(&self, path: &Path) -> Result<Vec<u8>, Problem> {
+        match plan::disk::read(path) {
+            Ok(bytes) if is_lfs_pointer(&bytes) => Err(Problem::LfsPointer),
+            Ok(bytes) => Ok(bytes),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::Missing(None)),
+            Err(error) => Err(Problem::Unreadable(cause(&error))),
+        }
     }
 
     fn read(&self, path: &Path) -> Result<Content, Problem> {
@@ -100,12 +145,7 @@ impl<'a> Files<'a> {
             .metadata()
             .is_ok_and(|file| file.len() > 64 << 20)
             .then(|| plan::sync::lock(&LARGE_FILE));
-        match plan::disk::read(path) {
-            Ok(bytes) if is_lfs_pointer(&bytes) => Err(Problem::LfsPointer),
-            Ok(bytes) => Ok(self.inline(&bytes)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::Missing(None)),
-            Err(error) => Err(Problem::Unreadable(cause(&error))),
-        }
+        Ok(self.inline(&self.bytes(path)?))
     }
 
     pub fn inline(&self, bytes: &[u8]) -> Content {

@@ -42,6 +42,26 @@ pub const REFERENCE: &str = "reference";
 pub const ENTRIES: &str = "entries";
 pub const IGNORE: &str = "ignore";
 pub const SOURCE: &str = "source";
+pub const NOTATION: &str = "notation";
+pub const DICTIONARY: &str = "dictionary";
+pub const INPUT: &str = "input";
+pub const STEP: &str = "step";
+pub const INCLUDE: &str = "include";
+pub const TOLERANCES: &str = "tolerances";
+pub const ROW_ENTRY_PATTERN: &str = "row_entry_pattern";
+pub const ATOMS: &str = "atoms";
+pub const BONDS: &str = "bonds";
+pub const POINTER: &str = "pointer";
+pub const IGNORE_LINES: &str = "ignore_lines";
+pub const ALLOWED_SHIFT: &str = "allowed_shift";
+pub const ALLOWED_HYDROGEN_SHIFT: &str = "allowed_hydrogen_shift";
+pub const ALLOWED_ADP_SHIFT: &str = "allowed_adp_shift";
+pub const ALLOWED_OCCUPANCY_SHIFT: &str = "allowed_occupancy_shift";
+pub const ALLOWED_CELL_SHIFT: &str = "allowed_cell_shift";
+pub const ALLOWED_CELL_ANGLE_SHIFT: &str = "allowed_cell_angle_shift";
+
+/// What `${{ case.output }}` starts with.
+pub const CASE: &str = "case";
 
 /// Top-level keys with this prefix are ignored, so that they can hold anchors.
 pub const EXTENSION_PREFIX: &str = "x-";

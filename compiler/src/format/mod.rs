@@ -11,6 +11,7 @@ pub use words::{ParameterType, Vocabulary};
 
 use cif::{BigDecimal, Number};
 
+#[derive(Clone, Copy)]
 pub struct Shape {
     /// How a message refers to it: "a case".
     pub noun: &'static str,

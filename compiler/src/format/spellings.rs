@@ -39,6 +39,7 @@ pub const KEYS: Table = &[
     (&["block"], keys::DATA_BLOCK),
     (&["stream", "from", "on"], keys::SOURCE),
     (&["glob"], keys::FILES),
+    (&["path", "key", "json_path"], keys::POINTER),
 ];
 
 pub const WORDS: Table = &[

@@ -24,9 +24,14 @@ pub fn sole_expression(text: &str) -> Option<&str> {
         .filter(|inside| !inside.contains(CLOSE))
 }
 
-/// What follows `setup.` in a text that is one expression.
-pub fn step_path(text: &str) -> Option<&str> {
-    sole_expression(text)?.strip_prefix(keys::SETUP)?.strip_prefix('.')
+/// The step that a text of one expression names, and what follows its id. The case's own command
+/// is a step of its `command` checks.
+pub fn step_path(text: &str) -> Option<(&str, &str)> {
+    match sole_expression(text)?.split_once('.')? {
+        (keys::SETUP, path) => Some(path.split_once('.').unwrap_or((path, ""))),
+        (keys::CASE, rest) => Some((plan::Step::CASE, rest)),
+        _ => None,
+    }
 }
 
 pub fn may_use_matrix(node: &Node) -> bool {
@@ -194,7 +199,7 @@ impl Variables<'_> {
             keys::MATRIX => self
                 .matrix
                 .ok_or_else(|| unknown("only a case with a `matrix` can use its values".into()))?,
-            keys::SETUP => return Err(unknown(WHOLE_VALUE.into())),
+            keys::SETUP | keys::CASE => return Err(unknown(WHOLE_VALUE.into())),
             _ => {
                 return Err(unknown(suggestion(
                     section,

@@ -1,6 +1,6 @@
 //! The shapes of a suite, down to its checks.
 
-use crate::checks::CHECK;
+use crate::checks::{KINDS, NOTATION};
 use crate::format::Kind::{self, *};
 use crate::format::{DESCRIPTION, Key, ParameterType, Shape, Vocabulary, keys, optional, required};
 
@@ -10,6 +10,8 @@ pub static SUITE: Shape = Shape { noun: "a suite", keys: &[&[
     required(keys::APPLICATION_VERSION, Name, "The `version` in the application's spec."),
     DESCRIPTION,
     optional(keys::ENV, Named(&Scalar), "Values for `${{ env.NAME }}`, which `--var NAME=VALUE` overrides."),
+    NOTATION,
+    optional(keys::DICTIONARY, Name, "A DDLm dictionary, relative to the suite, whose aliases `notation: any` also knows."),
     SETUP,
     required(keys::TEST_CASES, NonEmptyList(&Object(&CASE)), "The cases, at least one."),
 ]]};
@@ -21,6 +23,7 @@ pub static CASE: Shape = Shape { noun: "a case", keys: &[&[
     optional(keys::MANUAL_PRECONDITION, Texts, "What must be set up by hand. Shown when the case cannot run."),
     optional(keys::MATRIX, Named(&OrMap(&NonEmptyList(&OrMap(&Scalar, &Named(&Scalar))), &Object(&GLOB))),
         "Lists of values for `${{ matrix.NAME }}`. Each combination is a case."),
+    NOTATION,
     SETUP,
 ], CALL, &[
     required(keys::EXPECTED_RESULTS, NonEmptyList(&Object(&CHECK)), "The checks, at least one."),
@@ -35,10 +38,39 @@ static GLOB: Shape = Shape { noun: "a matrix of files", keys: &[&[
 static STEP: Shape = Shape { noun: "a step", keys: &[&[
     required(keys::ID, Name, "The name that `${{ setup.ID.output }}` uses."),
     DESCRIPTION,
+], APPLICATION, CALL]};
+
+#[rustfmt::skip]
+const APPLICATION: &[Key] = &[
     optional(keys::APPLICATION_SLUG, Name, "Another application than the suite's."),
     optional(keys::APPLICATION_VERSION, Name, "The version of that application."),
-], CALL]};
+];
 
+/// The `result_type` of a check that calls a command.
+pub const COMMAND: &str = "command";
+
+#[rustfmt::skip]
+pub static CHECK: Shape = Shape { noun: "a check", keys: &[&[
+    required(keys::RESULT_TYPE, Choice(&ALL_KINDS), "What kind of check this is."), DESCRIPTION, NOTATION,
+]]};
+
+#[rustfmt::skip]
+static CHECK_OF_COMMAND: Shape = Shape { noun: "a check", keys: &[&[
+    required(keys::RESULT_TYPE, Choice(&KINDS), "What kind of check this is."), DESCRIPTION, NOTATION,
+]]};
+
+#[rustfmt::skip]
+const COMMAND_CHECK: Shape = Shape { noun: "a `command` check", keys: &[APPLICATION, CALL, &[
+    required(keys::EXPECTED_RESULTS, NonEmptyList(&A_CHECK_OF_COMMAND), "The checks of that command's result."),
+]]};
+
+static ALL_KINDS: [(&str, Shape); KINDS.len() + 1] = {
+    let mut all = [(COMMAND, COMMAND_CHECK); KINDS.len() + 1];
+    all.split_at_mut(KINDS.len()).0.copy_from_slice(&KINDS);
+    all
+};
+
+static A_CHECK_OF_COMMAND: Kind = Object(&CHECK_OF_COMMAND);
 static A_STEP: Kind = Object(&STEP);
 static A_PARAMETER: Kind = Object(&PARAMETER);
 

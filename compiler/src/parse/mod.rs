@@ -138,8 +138,7 @@ fn typed(parameter: &Parameter, written: Text) -> Option<Value> {
 }
 
 fn step_output(text: &str) -> Option<StepOutput<'_>> {
-    let path = expand::step_path(text)?;
-    let (id, rest) = path.split_once('.').unwrap_or((path, ""));
+    let (id, rest) = expand::step_path(text)?;
     let name = rest.strip_prefix("outputs.").filter(|name| !name.is_empty());
     Some(StepOutput { id, name, well_formed: rest == "output" || name.is_some() })
 }

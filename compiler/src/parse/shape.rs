@@ -3,8 +3,7 @@
 //! Those rules also mend the tree: a misspelt key gets its right name, and a wrong value becomes
 //! `Invalid`. The later layers then see what was meant, and report nothing twice.
 
-use super::grammar::{CASE, SUITE};
-use crate::checks::CHECK;
+use super::grammar::{CASE, CHECK, SUITE};
 use crate::format::{Key, Kind, Shape, keys};
 use crate::mistake::Mistakes;
 use crate::rules;

@@ -1,6 +1,7 @@
 //! Takes a suite apart into what its cases share and what each combination of a matrix fills in.
 
 use super::expand::{self, Matrix, Variables};
+use super::grammar;
 use super::shape::{self, Stage};
 use crate::budget::{Budget, Cost};
 use crate::files::Project;
@@ -49,8 +50,9 @@ impl<'a> SuiteTemplate<'a> {
         if variables.fill(&mut root, found) {
             shape::check_suite(&mut root, Stage::Filled, found);
         }
-        let prepare = |case| {
+        let prepare = |mut case| {
             let mut own = Mistakes::new();
+            hand_down_notation(&root, &mut case);
             let case = CaseTemplate::new(case, &variables, project, &mut own);
             name_case(&mut own, case_name(&case.call).map(|name| name.text));
             (case, own)
@@ -75,16 +77,18 @@ impl<'a> CaseTemplate<'a> {
         let notes = Notes::shared(call.word(keys::DESCRIPTION).map(String::from), preconditions);
         call.take(keys::DESCRIPTION);
         call.take(keys::MANUAL_PRECONDITION);
+        let checks = take_items(&mut call, keys::EXPECTED_RESULTS);
         let classify = |mut check: Node<'a>| {
             check.take(keys::DESCRIPTION);
-            if expand::may_use_matrix(&check) {
+            hand_down_notation(&call, &mut check);
+            // A command is called anew for each combination, since it takes that one's output.
+            if expand::may_use_matrix(&check) || check.entry(keys::COMMAND_NAME).is_some() {
                 return CheckTemplate::Varying(check);
             }
             fill_check(&mut check, variables, found);
             CheckTemplate::Shared(check)
         };
-        let checks =
-            take_items(&mut call, keys::EXPECTED_RESULTS).into_iter().map(classify).collect();
+        let checks = checks.into_iter().map(classify).collect();
         CaseTemplate { call, matrix, notes, checks }
     }
 
@@ -128,6 +132,35 @@ pub fn fill_check(check: &mut Node, variables: &Variables, found: &mut Mistakes)
     if variables.fill(check, found) {
         shape::check_check(check, found);
     }
+}
+
+/// From a suite to a case, or from there to a check and the checks that it has in turn.
+fn hand_down_notation<'a>(owner: &Node<'a>, heir: &mut Node<'a>) {
+    let inherited = owner.entry(keys::NOTATION).filter(|_| heir.entry(keys::NOTATION).is_none());
+    if let (Some(inherited), Value::Map(entries)) = (inherited, &mut heir.value) {
+        entries.push(inherited.clone());
+    }
+    if is_command_check(heir) && heir.entry(keys::NOTATION).is_some() {
+        let owner = heir.clone();
+        if let Some(Value::List(checks)) =
+            heir.get_mut(keys::EXPECTED_RESULTS).map(|list| &mut list.value)
+        {
+            checks.iter_mut().for_each(|check| hand_down_notation(&owner, check));
+        }
+    }
+}
+
+pub fn is_command_check(check: &Node) -> bool {
+    check.word(keys::RESULT_TYPE) == Some(grammar::COMMAND)
+}
+
+/// The checks of a `command` check.
+pub fn inner_checks<'n, 'a>(command: &'n Node<'a>) -> &'n [Node<'a>] {
+    command.list(keys::EXPECTED_RESULTS)
+}
+
+pub fn dictionary<'n>(root: &'n Node) -> Option<Text<'n>> {
+    root.field(keys::DICTIONARY)
 }
 
 /// Leaves the key with a value that every rule passes over.

@@ -43,6 +43,9 @@ pub static RULES: &[&Rule] = &[
     &file::range::RULE,
     &file::row_lookup::RULE,
     &file::invalid_pattern::RULE,
+    &file::json_pointer::RULE,
+    &file::structure_word::RULE,
+    &file::check_source::RULE,
     &file::status_warning::RULE,
     &file::empty_text::RULE,
     &file::contradiction::RULE,
@@ -135,8 +138,12 @@ pub(crate) fn check_field(field: &mut Slot, found: &mut Mistakes) {
 pub(crate) fn check_check(check: &Check, found: &mut Mistakes) {
     apply!(Check, check, found);
     if let Some(file) = check.body.reference().filter(|file| !file.may_be_rewritten) {
-        apply!(File, file, found);
+        check_file(file, found);
     }
+}
+
+pub(crate) fn check_file(file: &File, found: &mut Mistakes) {
+    apply!(File, file, found);
 }
 
 pub(crate) fn check_together(checks: &[&Check], found: &mut Mistakes) {
@@ -160,6 +167,6 @@ pub(crate) fn check_suite(suite: &Suite, found: &mut Mistakes) {
 fn check_call(call: &Call, found: &mut Mistakes) {
     apply!(Call, call, found);
     for file in call.parameters.iter().filter_map(|parameter| parameter.file.as_ref()) {
-        apply!(File, file, found);
+        check_file(file, found);
     }
 }

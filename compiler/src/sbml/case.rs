@@ -165,7 +165,10 @@ impl CaseFolder {
         };
         let checks =
             vec![Check { span: Span::default(), focus: Span::default(), assertion }.into()];
-        Ok((Work::Run(Run { steps: Vec::new(), call, checks }), Some(action)))
+        Ok((
+            Work::Run(Run { steps: Vec::new(), call, checks, follow_ups: Vec::new() }),
+            Some(action),
+        ))
     }
 
     /// From the files that are there, since a header may list levels that are not.

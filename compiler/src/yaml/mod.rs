@@ -116,6 +116,10 @@ impl Entry<'_> {
 }
 
 impl Text<'_> {
+    pub fn owned(texts: &[Text]) -> Vec<String> {
+        texts.iter().map(|text| text.text.into()).collect()
+    }
+
     pub fn literal(&self) -> plan::Literal {
         plan::Literal { text: self.text.into(), quoted: self.quoted }
     }

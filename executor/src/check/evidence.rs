@@ -1,10 +1,10 @@
 //! What checks look at. A file is read and parsed only when one asks for it, and then once.
 
 use crate::outcome::{Failure, Outcome, Verdict};
-use cif::{Block, Document};
+use cif::{Aliases, Block, Document};
 use foldhash::HashMap;
 use plan::file::PlanError;
-use plan::{Digest, Place};
+use plan::{Digest, Notation, Place, Reference};
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
@@ -24,6 +24,8 @@ pub struct Evidence<'a> {
     pub outcome: &'a Outcome,
     /// Reads an output, a stream, a reference or an expected result.
     pub read: &'a Reader<'a>,
+    /// Finds the content of one of the action's file arguments, by its name.
+    pub argument: &'a dyn Fn(&str) -> Option<Digest>,
     pub options: Options,
 }
 
@@ -58,6 +60,24 @@ impl<'a> Files<'a> {
         (self.evidence.read)(digest).map_err(|error| Verdict::Unanswerable(error.to_string()))
     }
 
+    pub fn reference(&self, reference: &Reference) -> Answer<Cow<'a, [u8]>> {
+        let digest =
+            reference.content().or_else(|| (self.evidence.argument)(&reference.argument()?));
+        let absent = || {
+            format!("the reference {reference} does not exist; `run --update-references` writes it")
+        };
+        self.stored(&digest.ok_or_else(|| Verdict::Unanswerable(absent()))?)
+    }
+
+    pub fn aliases(&self, notation: Notation) -> Answer<Aliases> {
+        Ok(match notation {
+            Notation::Any { dictionary: Some(table) } => {
+                Aliases::new(&String::from_utf8_lossy(&self.stored(&table)?))
+            }
+            Notation::Any { dictionary: None } | Notation::Exact => Aliases::default(),
+        })
+    }
+
     fn digest_of(&self, output: Option<&str>) -> Answer<Digest> {
         Ok(self.evidence.outcome.output(output).map_err(Failure::new)?.content.digest)
     }
@@ -88,6 +108,24 @@ impl<'f, 'a> Documents<'f, 'a> {
             }
         }
     }
+}
+
+pub(super) fn parse_reference<'b>(bytes: &'b [u8], reference: &Reference) -> Answer<Document<'b>> {
+    Document::parse_nonempty(bytes).map_err(|fault| {
+        Verdict::Unanswerable(format!("the reference {reference} is not a valid CIF: {fault}"))
+    })
+}
+
+/// A reference of one block may call it what it likes.
+pub(super) fn reference_blocks<'d, 'f>(
+    reference: &'d Document<'f>,
+    place: &Place,
+) -> Answer<&'d [Block<'f>]> {
+    Ok(blocks(
+        reference,
+        place.block.as_deref().filter(|_| reference.blocks().len() > 1),
+        "reference",
+    )?)
 }
 
 /// The named block, or else all of them.

@@ -3,10 +3,17 @@
 mod cif_value;
 mod compare;
 mod evidence;
+mod json_value;
+pub mod notation;
 mod numbers;
+mod pattern;
+mod relative;
 mod sbml;
 mod status;
+mod structure;
+mod tester;
 mod text;
+mod text_compare;
 mod wording;
 
 pub use cif_value::{pick_blocks, pick_rows};
@@ -34,6 +41,11 @@ pub fn describe(assertion: &Assertion) -> String {
         Assertion::Compare(comparison) => compare::describe(comparison),
         Assertion::Text(check) => text::describe(check),
         Assertion::Sbml(_) => sbml::DESCRIPTION.into(),
+        Assertion::StructureValid(_) => structure::valid::DESCRIPTION.into(),
+        Assertion::StructureCompare(check) => structure::compare::describe(check),
+        Assertion::Geometry(check) => structure::geometry::describe(check),
+        Assertion::TextCompare(check) => text_compare::describe(check),
+        Assertion::Json(check) => json_value::describe(check),
     }
 }
 
@@ -59,9 +71,10 @@ pub fn judge<'a>(cases: &[&[Arc<Check>]], evidence: &'a Evidence<'a>) -> Verdict
 
     let files = Files::new(evidence);
     let documents = Documents::new(&files);
-    let cif_checks = distinct.iter().filter_map(|(assertion, other_spellings)| match assertion {
-        Assertion::Cif(check) => Some((check, &other_spellings[..])),
-        Assertion::Status(_) | Assertion::Compare(_) | Assertion::Text(_) | Assertion::Sbml(_) => {
+    let cif_checks = distinct.iter().filter_map(|(assertion, other_spellings)| {
+        if let Assertion::Cif(check) = assertion {
+            Some((check, &other_spellings[..]))
+        } else {
             None
         }
     });
@@ -73,6 +86,11 @@ pub fn judge<'a>(cases: &[&[Arc<Check>]], evidence: &'a Evidence<'a>) -> Verdict
         Assertion::Compare(comparison) => compare::check(comparison, &documents),
         Assertion::Text(check) => text::check(check, &files),
         Assertion::Sbml(check) => sbml::check(check, &files),
+        Assertion::StructureValid(check) => structure::valid::check(check, &documents),
+        Assertion::StructureCompare(check) => structure::compare::check(check, &documents),
+        Assertion::Geometry(check) => structure::geometry::check(check, &documents),
+        Assertion::TextCompare(check) => text_compare::check(check, &files),
+        Assertion::Json(check) => json_value::check(check, &files),
     };
     let verdicts =
         distinct.iter().map(verdict).map(|verdict| verdict.err().unwrap_or(Verdict::Passed));

@@ -1,8 +1,7 @@
 //! Tests one value, and says why it fails.
 
-use super::describe;
 use crate::check::numbers::{approximate, decimal, uncertainty};
-use crate::check::text::{self, require_utf8};
+use crate::check::text::{self, describe_contain, describe_regex, require_utf8};
 use crate::check::wording::shown;
 use crate::outcome::{Failure, Figure};
 use cif::{Kind, Number, Value, Wanted};
@@ -45,10 +44,16 @@ impl<'a> Tester<'a> {
             require_utf8(&value.text()).map_err(Miss::Other)?;
         }
         let passes = match self.test {
-            Test::Match(wanted) => Wanted::new(&wanted.text, wanted.quoted).matches(value),
+            Test::Match(wanted) => {
+                Wanted::new(&wanted.text, wanted.quoted).matches(value)
+                    || is_measurement(&wanted.text, value, su_item)
+            }
             // A forbidden number is forbidden in quotes too.
-            Test::NonMatch(forbidden) => !Wanted::new(&forbidden.text, forbidden.quoted)
-                .matches_text(value.text().trim_ascii(), true),
+            Test::NonMatch(forbidden) => {
+                !is_measurement(&forbidden.text, value, su_item)
+                    && !Wanted::new(&forbidden.text, forbidden.quoted)
+                        .matches_text(value.text().trim_ascii(), true)
+            }
             Test::Within(range) => contains(range, &value.number().ok_or(Miss::NotNumber)?),
             Test::WithinSu { expected, multiple } => {
                 return within_su(value, su_item, expected, multiple);
@@ -61,6 +66,15 @@ impl<'a> Tester<'a> {
         };
         if passes { Ok(()) } else { Err(Miss::Differs) }
     }
+}
+
+/// Whether a value and its `_su` item are the one that an expectation has with brackets.
+fn is_measurement(expected: &str, value: &Value, su_item: Option<&Value>) -> bool {
+    let expected =
+        su_item.and_then(|_| Number::parse(expected.as_bytes())).filter(Number::has_uncertainty);
+    expected.zip(value.number()).is_some_and(|(expected, actual)| {
+        expected == actual && expected.uncertainty() == uncertainty(&actual, su_item)
+    })
 }
 
 fn within_su(
@@ -103,7 +117,7 @@ pub fn contains(Range { min, max }: &Range, number: &Number) -> bool {
 
 pub fn explain(test: &Test, value: &Value, miss: Miss) -> Box<Failure> {
     let actual = shown(value);
-    let mut expected = describe::test(test).trim_start_matches("is ").to_owned();
+    let mut expected = describe(test).trim_start_matches("is ").to_owned();
     let picture = |range: &Range| {
         let end =
             |bound: &Option<String>| bound.as_ref().and_then(|bound| approximate(bound.as_bytes()));
@@ -154,4 +168,16 @@ pub fn explain(test: &Test, value: &Value, miss: Miss) -> Box<Failure> {
         (Miss::Differs, _) => plain(),
     };
     failure.comparing(expected, actual)
+}
+
+pub fn describe(test: &Test) -> String {
+    match test {
+        Test::Match(value) => format!("is {value}"),
+        Test::NonMatch(value) => format!("is not {value}"),
+        Test::Within(range) => format!("is {range}"),
+        Test::WithinSu { expected, multiple } => format!("is within {multiple} s.u. of {expected}"),
+        Test::Contain(part) => describe_contain(part),
+        Test::Regex(pattern) => describe_regex(pattern),
+        Test::Present { .. } => "is present".into(),
+    }
 }

@@ -8,7 +8,7 @@ use plan::{TextCheck, TextSource, TextTest};
 use regex::bytes::Regex;
 
 pub(super) fn describe(check: &TextCheck) -> String {
-    format!("{} {}", describe_source(&check.source), describe_test(&check.test))
+    format!("{} {}", describe_source(&check.source), describe_test(&check.test, check.is_negated))
 }
 
 fn describe_source(source: &TextSource) -> String {
@@ -20,11 +20,14 @@ fn describe_source(source: &TextSource) -> String {
     }
 }
 
-fn describe_test(test: &TextTest) -> String {
-    match test {
-        TextTest::Contain(part) => describe_contain(part),
-        TextTest::Regex(pattern) => describe_regex(pattern),
-        TextTest::Match(whole) => format!("is \"{}\"", short(whole.trim())),
+fn describe_test(test: &TextTest, is_negated: bool) -> String {
+    match (test, is_negated) {
+        (TextTest::Contain(part), false) => describe_contain(part),
+        (TextTest::Regex(pattern), false) => describe_regex(pattern),
+        (TextTest::Match(whole), false) => format!("is \"{}\"", short(whole.trim())),
+        (TextTest::Contain(part), true) => format!("does not contain \"{}\"", short(part)),
+        (TextTest::Regex(pattern), true) => format!("does not match /{}/", short(pattern)),
+        (TextTest::Match(whole), true) => format!("is not \"{}\"", short(whole.trim())),
     }
 }
 
@@ -36,7 +39,7 @@ pub(super) fn describe_regex(pattern: &str) -> String {
     format!("matches /{}/", short(pattern))
 }
 
-pub(super) fn check(TextCheck { source, test }: &TextCheck, files: &Files) -> Answer {
+pub(super) fn check(TextCheck { source, test, is_negated }: &TextCheck, files: &Files) -> Answer {
     let outcome = files.evidence.outcome;
     let bytes = match (source, &outcome.ending) {
         (TextSource::Stdout, _) => {
@@ -46,11 +49,12 @@ pub(super) fn check(TextCheck { source, test }: &TextCheck, files: &Files) -> An
             outcome.streams.map(|streams| files.bytes(&streams.stderr.digest)).transpose()?
         }
         (TextSource::Error, Ending::Failed(reason)) => reason.as_deref().map(str::as_bytes),
+        (TextSource::Error, _) if *is_negated => Some(&[][..]),
         (TextSource::Error, _) => return Err(Failure::new("the command did not fail").into()),
         (TextSource::Output(name), _) => Some(files.output(Some(name))?),
     };
     match bytes {
-        Some(bytes) => Ok(apply(test, bytes)?),
+        Some(bytes) => Ok(apply(test, *is_negated, bytes)?),
         None => Err(Verdict::Unanswerable(format!(
             "QCrBox does not report {} of this command, so it cannot be checked; `backend: local` captures it",
             describe_source(source)
@@ -58,7 +62,7 @@ pub(super) fn check(TextCheck { source, test }: &TextCheck, files: &Files) -> An
     }
 }
 
-fn apply(test: &TextTest, bytes: &[u8]) -> Checked {
+fn apply(test: &TextTest, is_negated: bool, bytes: &[u8]) -> Checked {
     let (mut text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let (TextTest::Contain(expectation)
     | TextTest::Regex(expectation)
@@ -69,20 +73,31 @@ fn apply(test: &TextTest, bytes: &[u8]) -> Checked {
     if text.contains("\r\n") {
         text = text.replace("\r\n", "\n").into();
     }
-    let (passes, seen) = match test {
-        TextTest::Contain(part) => (contains(text.as_bytes(), part), text.trim()),
+    let (found, seen) = match test {
+        TextTest::Contain(part) => (text.find(part.as_str()), text.trim()),
         TextTest::Regex(pattern) => {
-            let passes =
-                plan::text::regex(pattern).is_some_and(|regex| matches(&regex, text.as_bytes()));
-            (passes, text.strip_suffix('\n').unwrap_or(&text))
+            let regex = plan::text::regex(pattern)
+                .ok_or_else(|| Failure::new("the pattern is unusable"))?;
+            let start = || {
+                regex
+                    .find(text.as_bytes())
+                    .map_or(text.len().saturating_sub(1), |found| found.start())
+            };
+            (matches(&regex, text.as_bytes()).then(start), text.strip_suffix('\n').unwrap_or(&text))
         }
-        TextTest::Match(whole) => (text.trim() == whole.trim(), text.trim()),
+        TextTest::Match(whole) => ((text.trim() == whole.trim()).then_some(0), text.trim()),
     };
-    if passes {
-        return Ok(());
-    }
+    let (place, seen) = match (found, is_negated) {
+        (Some(_), false) | (None, true) => return Ok(()),
+        (None, false) => ("it".into(), seen),
+        (Some(start), true) => {
+            let index = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count();
+            (format!("line {}", index + 1), text.lines().nth(index).unwrap_or_default())
+        }
+    };
     let actual = format!("\"{}\"", short(seen));
-    Err(Failure::new(format!("it is {actual}")).comparing(describe_test(test), actual))
+    Err(Failure::new(format!("{place} is {actual}"))
+        .comparing(describe_test(test, is_negated), actual))
 }
 
 pub(super) fn contains(text: &[u8], part: &str) -> bool {
@@ -110,7 +125,7 @@ mod tests {
     #[test]
     fn a_regex_sees_the_white_space_around_a_text() {
         let passes = |pattern: &str, text: &str| {
-            apply(&TextTest::Regex(pattern.into()), text.as_bytes()).is_ok()
+            apply(&TextTest::Regex(pattern.into()), false, text.as_bytes()).is_ok()
         };
         assert!(
             passes("^done$", "done\n")

@@ -14,7 +14,7 @@ pub use ending::{Ending, Meaning};
 pub use event::{Event, Remarks, SlotUse, TestedBuild};
 pub use exit::{ExitStatus, Signal, last_words};
 pub use io_error::{IoContext, IoError};
-pub use verdict::{Curve, Difference, Failure, Figure, Verdict};
+pub use verdict::{Breach, Curve, Difference, Failure, Figure, Verdict};
 
 use plan::text::one_of;
 use plan::{Digest, Status};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Verdict {
     Passed,
     Failed(Box<Failure>),
@@ -67,6 +67,17 @@ pub enum Figure {
         rows: Vec<Difference>,
     },
     Curve(Curve),
+    /// Of the rules of a sound structure.
+    Breaches {
+        total: usize,
+        rows: Vec<Breach>,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Breach {
+    pub rule: String,
+    pub message: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -345,7 +345,8 @@ mod tests {
             assertion: Assertion::Status(Status::Failed),
         };
         let call = Call { action: Digest([0; 32]), timeout: Duration::ZERO, cache: true };
-        let run = Run { steps: Vec::new(), call, checks: vec![check.into()] };
+        let run =
+            Run { steps: Vec::new(), call, checks: vec![check.into()], follow_ups: Vec::new() };
         let expected = Digest::of_parts([&[7; 32][..], br#"[{"Status":"Failed"}]"#]);
         assert_eq!(verdict_key_under(Digest([7; 32]), &run), expected);
     }

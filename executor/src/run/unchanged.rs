@@ -164,7 +164,7 @@ fn passed_reports(
         checks: body
             .as_ref()
             .and_then(|body| body.cases[address.case].run())
-            .map(|run| passed.of(run))
+            .map(|run| passed.of(run.all_checks()))
             .unwrap_or_default(),
         ..CaseReport::new(
             path.clone(),

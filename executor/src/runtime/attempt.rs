@@ -104,7 +104,7 @@ fn conclude(
 ) -> Result<Judgement, RunError> {
     let Ended { produced: Produced { outcome, blobs }, identity, made_by, observed, at } = ended;
     let (place, demand) = (&context.places[target], context.workload.demand(task.action));
-    let reports = judge::judge(context, &demand.cases, &outcome, &blobs);
+    let reports = judge::judge(context, task, &demand.cases, &outcome, &blobs);
     let build = identity.of_result(&made_by);
     let recipe = task.recipe(context, target, build);
 

@@ -1,15 +1,16 @@
 //! Gives cases their reports, from what became of their actions.
 
 use super::context::{Context, KeptOutputs};
+use super::parts::Parts;
 use super::references::{self, Deferred};
 use super::reports::Reports;
-use super::task::{Judgement, Origin};
+use super::task::{Judgement, Origin, Task};
 use crate::outcome::{CaseReport, CaseResult, Event, Outcome, Remarks};
 use crate::process::StopReason;
 use crate::reuse::{Explainer, Reason};
 use crate::schedule::{ActionId, CaseId, Fate, TargetId, Usable};
 use foldhash::{HashMap, HashSet};
-use plan::{Digest, Recipe, Work};
+use plan::{Digest, Recipe, Step, Work};
 use std::sync::Arc;
 
 /// What became of an action.
@@ -49,6 +50,7 @@ pub struct Conclusions<'r, 'o> {
     /// From the moment that they are made until the scheduler concludes their cases.
     judged: HashMap<CaseId, CaseReport>,
     deferred: Vec<Deferred>,
+    parts: Parts,
     dead_targets: HashMap<TargetId, String>,
     explainer: Explainer,
     suites: SuiteBases,
@@ -69,13 +71,14 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         }
         let actions = (0..context.workload.actions()).map(|_| ActionState::default()).collect();
         let explainer = Explainer::new(context.history.clone());
-        let (judged, deferred, dead_targets, suites, remarks) = Default::default();
+        let (judged, deferred, parts, dead_targets, suites, remarks) = Default::default();
         Conclusions {
             context,
             reports,
             actions,
             judged,
             deferred,
+            parts,
             dead_targets,
             explainer,
             suites,
@@ -168,12 +171,25 @@ impl<'r, 'o> Conclusions<'r, 'o> {
             (Fate::Cancelled, _) => self.cancelled(case),
         };
         let own = self.context.workload.action_of(&self.context.workload.cases[case].run().call);
-        match self.actions[own].outcome.clone().filter(|_| self.context.awaits_references(case)) {
-            Some(outcome) => {
+        let outcome =
+            self.actions[own].outcome.clone().filter(|_| self.context.awaits_references(case));
+        let with_task = |outcome| {
+            Some((outcome, Task::new(&self.context, own, |step| self.outcome(step)).ok()?))
+        };
+        match outcome.and_then(with_task) {
+            Some((outcome, task)) => {
                 let has_warning =
                     self.states(case).any(|(_, state)| state.warnings().next().is_some());
                 let is_in_time = self.too_slow(case).is_none();
-                self.deferred.push(Deferred { case, outcome, report, has_warning, is_in_time });
+                self.deferred.push(Deferred {
+                    case,
+                    task,
+                    outcome,
+                    report,
+                    has_warning,
+                    is_in_time,
+                    has_failed_follow_up: false,
+                });
             }
             None => self.publish(case, report),
         }
@@ -209,6 +225,9 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         let workload = &self.context.workload;
         let entry = &workload.cases[case];
         match entry.run().steps.iter().find(|step| workload.action_of(&step.call) == culprit) {
+            Some(step) if step.id == Step::CASE => {
+                entry.report(CaseResult::Failed, Some(message.into()))
+            }
             Some(step) => entry.report(
                 CaseResult::Blocked,
                 Some(format!("blocked by the step `{}`: {message}", step.id)),
@@ -256,7 +275,14 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         let context = self.context.clone();
         let (entry, options) = (&context.workload.cases[case], &context.options);
         let (mut is_repeatable, mut observed) = (true, Vec::<Digest>::new());
-        for (step, state) in self.states(case) {
+        let whole = &context.workload.cases[entry.whole(case)];
+        // A follow-up has the case's own actions among its steps, which the case reports itself.
+        let is_own = |call: &plan::Call| {
+            std::ptr::eq(entry, whole)
+                || whole.run().calls().all(|(_, other)| other.action != call.action)
+        };
+        let states = self.states(case).zip(entry.run().calls());
+        for (step, state) in states.filter(|(_, (_, call))| is_own(call)).map(|(state, _)| state) {
             let labelled = |text: &String| {
                 step.map_or_else(|| text.clone(), |id| format!("step `{id}`: {text}"))
             };
@@ -270,14 +296,18 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         }
         self.suites.observed.entry(entry.address.suite).or_default().extend(observed);
         self.suites.unrepeatable.extend((!is_repeatable).then_some(entry.address.suite));
+        if report.result.is_red() && !report.details().cancelled {
+            self.distrust_steps(case);
+        }
+        let Some((case, mut report)) = self.parts.add(&context.workload.cases, case, report) else {
+            return;
+        };
+        let entry = &context.workload.cases[case];
         let has_kept_outputs = match options.kept_outputs {
             KeptOutputs::None => false,
             KeptOutputs::OfRedCases => report.result.is_red(),
             KeptOutputs::All => true,
         };
-        if report.result.is_red() && !report.details().cancelled {
-            self.distrust_steps(case);
-        }
         if options.deny_warnings
             && report.result == CaseResult::Passed
             && !report.details().warnings.is_empty()
@@ -321,7 +351,10 @@ impl<'r, 'o> Conclusions<'r, 'o> {
     }
 
     pub fn finish(mut self) -> (SuiteBases, Remarks) {
-        let deferred = std::mem::take(&mut self.deferred);
+        let mut deferred = std::mem::take(&mut self.deferred);
+        deferred
+            .iter_mut()
+            .for_each(|done| done.has_failed_follow_up = self.parts.has_failed(done.case));
         for (case, report) in references::update(&self.context, deferred, &mut self.remarks) {
             self.publish(case, report);
         }

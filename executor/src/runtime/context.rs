@@ -121,8 +121,10 @@ impl Context {
     }
 
     pub(super) fn awaits_references(&self, case: usize) -> bool {
-        let address = self.workload.cases[case].address;
-        self.awaiting_references.contains(&(address.suite, address.case))
+        let entry = &self.workload.cases[case];
+        let address = entry.address;
+        entry.whole(case) == case
+            && self.awaiting_references.contains(&(address.suite, address.case))
     }
 
     /// The size of a blob of the plan, or of one that this run has kept.

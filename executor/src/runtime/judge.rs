@@ -15,18 +15,20 @@ use std::sync::Arc;
 
 pub fn judge(
     context: &Context,
+    task: &Task,
     cases: &[CaseId],
     outcome: &Outcome,
     blobs: &Blobs,
 ) -> Vec<(CaseId, CaseReport)> {
     let checks: Vec<_> =
         cases.iter().map(|&case| &context.workload.cases[case].run().checks[..]).collect();
-    cases.iter().copied().zip(judge_by(context, cases, &checks, outcome, blobs)).collect()
+    cases.iter().copied().zip(judge_by(context, task, cases, &checks, outcome, blobs)).collect()
 }
 
 /// `checks` holds those of each case.
 pub fn judge_by(
     context: &Context,
+    task: &Task,
     cases: &[CaseId],
     checks: &[&[Arc<Check>]],
     outcome: &Outcome,
@@ -44,7 +46,7 @@ pub fn judge_by(
         Meaning::NoVerdict => without_checks(CaseResult::Error),
         Meaning::Crash => without_checks(CaseResult::Failed),
         Meaning::Status(status) => {
-            let verdicts = verdicts(context, checks, outcome, blobs);
+            let verdicts = verdicts(context, task, checks, outcome, blobs);
             let mut tally = Tally {
                 context,
                 verdicts: &verdicts.distinct,
@@ -62,12 +64,17 @@ pub fn judge_by(
 
 pub fn verdicts(
     context: &Context,
+    task: &Task,
     checks: &[&[Arc<Check>]],
     outcome: &Outcome,
     blobs: &Blobs,
 ) -> check::Verdicts {
     let read = |digest: &_| context.read_among(blobs, digest);
-    check::judge(checks, &Evidence { outcome, read: &read, options: context.options.checks })
+    let argument = |name: &str| task.argument(context, name);
+    check::judge(
+        checks,
+        &Evidence { outcome, read: &read, argument: &argument, options: context.options.checks },
+    )
 }
 
 /// How a command that did not succeed ended, with the last that it printed.
@@ -79,7 +86,7 @@ pub fn account(outcome: &Outcome, blobs: &Blobs) -> String {
 pub fn passed_before(context: &Context, case: CaseId) -> CaseReport {
     let entry = &context.workload.cases[case];
     let checks = if context.options.lists_passed_checks {
-        context.passed_checks.of(entry.run())
+        context.passed_checks.of(entry.run().checks.iter())
     } else {
         Vec::new()
     };

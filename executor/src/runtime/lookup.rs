@@ -205,7 +205,7 @@ fn reuse(
         || demand.first_as_step.is_some()
         || context.options.kept_outputs == KeptOutputs::All;
     let blobs = if needs_blobs { load_blobs(context, &record.outcome)? } else { Blobs::default() };
-    let mut reports = judge::judge(context, &unchecked, &record.outcome, &blobs);
+    let mut reports = judge::judge(context, task, &unchecked, &record.outcome, &blobs);
     judge::keep_if_wanted(context, task, &reports, &blobs).ok()?;
     let newly_passed = reports
         .iter()

@@ -6,6 +6,7 @@ mod conclusions;
 mod context;
 mod judge;
 mod lookup;
+mod parts;
 mod passed;
 mod pools;
 mod references;

@@ -3,8 +3,8 @@
 use crate::check::describe;
 use crate::outcome::CheckReport;
 use foldhash::HashMap;
+use plan::Check;
 use plan::sync::lock;
-use plan::{Check, Run};
 use std::sync::{Arc, Mutex};
 
 /// Cases that share a check share its report. Each check is kept, so that its address stays its own.
@@ -14,7 +14,7 @@ pub struct PassedChecks(Mutex<HashMap<usize, Reported>>);
 type Reported = (Arc<Check>, Arc<CheckReport>);
 
 impl PassedChecks {
-    pub fn of(&self, run: &Run) -> Vec<Arc<CheckReport>> {
+    pub fn of<'c>(&self, checks: impl Iterator<Item = &'c Arc<Check>>) -> Vec<Arc<CheckReport>> {
         let report = |check: &Arc<Check>| {
             if Arc::strong_count(check) == 1 {
                 return Arc::new(passed(check));
@@ -26,7 +26,7 @@ impl PassedChecks {
                 .1
                 .clone()
         };
-        run.checks.iter().map(report).collect()
+        checks.map(report).collect()
     }
 }
 

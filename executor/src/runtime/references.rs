@@ -2,11 +2,12 @@
 
 use super::context::Context;
 use super::judge;
+use super::task::Task;
 use crate::outcome::{Blobs, CaseReport, Meaning, NoOutput, Outcome, Remarks, Verdict};
 use crate::schedule::CaseId;
 use foldhash::HashMap;
 use plan::file::PlanError;
-use plan::{Assertion, Check, Digest};
+use plan::{Digest, Reference};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,11 +31,13 @@ pub struct CheckAddress {
 /// A case whose command has ended, and whose report waits for the references.
 pub struct Deferred {
     pub case: CaseId,
+    pub task: Task,
     pub outcome: Arc<Outcome>,
     /// Against the references as they were.
     pub report: CaseReport,
     pub has_warning: bool,
     pub is_in_time: bool,
+    pub has_failed_follow_up: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -161,11 +164,11 @@ impl Updater<'_> {
         let mut outputs = Vec::new();
         for (done, check) in &ran {
             let entry = &self.context.workload.cases[done.case];
-            let Assertion::Compare(comparison) = &entry.run().checks[*check].assertion else {
+            let Some((place, reference)) = entry.run().checks[*check].assertion.compared() else {
                 continue;
             };
-            let output = done.outcome.output(comparison.place.output.as_deref())?.content.digest;
-            if let (Some(compared), Some(old)) = (&comparison.place.block, &comparison.reference) {
+            let output = done.outcome.output(place.output.as_deref())?.content.digest;
+            if let (Some(compared), Some(old)) = (&place.block, &reference.content()) {
                 let [old, new] = [self.context.read(old)?, self.context.read(&output)?];
                 if let Some(block) = lost_block(&old, &new, compared) {
                     return Err(Refusal::OtherBlock(block));
@@ -174,6 +177,8 @@ impl Updater<'_> {
             outputs.push(output);
             if done.has_warning {
                 return Err(Refusal::Conversion(entry.name.clone()));
+            } else if done.has_failed_follow_up {
+                return Err(Refusal::StillFails(entry.name.clone()));
             }
         }
         outputs.dedup();
@@ -190,7 +195,8 @@ impl Updater<'_> {
 
     fn passes(&self, done: &Deferred, check: usize) -> bool {
         let checks = &self.context.workload.cases[done.case].run().checks[check..=check];
-        let verdicts = judge::verdicts(self.context, &[checks], &done.outcome, &Blobs::default());
+        let verdicts =
+            judge::verdicts(self.context, &done.task, &[checks], &done.outcome, &Blobs::default());
         matches!(verdicts.distinct[..], [Verdict::Passed])
     }
 
@@ -210,17 +216,24 @@ impl Updater<'_> {
                 suite: entry.address.suite,
                 case: entry.address.case,
                 check: index,
-            }) && let Check { assertion: Assertion::Compare(comparison), .. } =
-                Arc::make_mut(check)
+            }) && let Some(Reference::File { content, .. }) =
+                Arc::make_mut(check).assertion.reference_mut()
             {
-                (comparison.reference, has_changed) = (Some(*digest), true);
+                (*content, has_changed) = (Some(*digest), true);
             }
         }
         if !has_changed {
             return done.report.clone();
         }
-        judge::judge_by(self.context, &[done.case], &[&checks], &done.outcome, &Blobs::default())
-            .remove(0)
+        judge::judge_by(
+            self.context,
+            &done.task,
+            &[done.case],
+            &[&checks],
+            &done.outcome,
+            &Blobs::default(),
+        )
+        .remove(0)
     }
 
     fn write(&self, update: &ReferenceUpdate, digest: &Digest) -> Result<(), Refusal> {

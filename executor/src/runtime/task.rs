@@ -3,7 +3,7 @@
 use super::context::Context;
 use crate::outcome::{CaseReport, Content, NoOutput, Outcome};
 use crate::schedule::{ActionId, CaseId, TargetId};
-use plan::{Digest, Recipe, Source};
+use plan::{Digest, Recipe, Source, Value};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,6 +62,18 @@ impl Task {
         }
     }
 
+    /// The content of one of its file arguments.
+    pub fn argument(&self, context: &Context, name: &str) -> Option<Digest> {
+        match context.workload.action(self.action).argument(name)? {
+            Value::File { source, .. } => Some(self.content(context, source).digest),
+            Value::Str(_)
+            | Value::Int(_)
+            | Value::Float(_)
+            | Value::Bool(_)
+            | Value::Untyped(_) => None,
+        }
+    }
+
     pub fn made_by_step(&self, source: &Source) -> Option<Content> {
         self.inputs.iter().find(|(input, _)| input == source).map(|(_, content)| *content)
     }
@@ -87,8 +99,10 @@ impl Task {
     pub fn weight(&self, context: &Context, outcome: &Outcome) -> u64 {
         let cases = context.workload.demand(self.action).cases.iter();
         let checks = cases.flat_map(|&case| &context.workload.cases[case].run().checks);
-        let largest_reference =
-            checks.filter_map(|check| context.size(&check.assertion.blob()?)).max();
+        let largest_reference = checks
+            .flat_map(|check| check.assertion.blobs())
+            .filter_map(|blob| context.size(&blob))
+            .max();
         outcome.contents().map(|content| content.size).sum::<u64>() + largest_reference.unwrap_or(0)
     }
 }

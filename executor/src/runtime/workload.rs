@@ -4,7 +4,7 @@ use crate::outcome::{CaseReport, CaseResult, Details};
 use crate::reuse::Label;
 use crate::schedule::{ActionId, CaseId};
 use plan::file::{Plan, PlanError};
-use plan::{Action, ActionGraph, Body, Call, Case, Run, System, Work};
+use plan::{Action, ActionGraph, Body, Call, Case, FollowUp, Run, System, Work};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -43,11 +43,18 @@ pub struct Workload {
     adjustments: Adjustments,
 }
 
+/// A case, or one of its follow-ups, which the scheduler takes for a case of its own.
 pub struct Entry {
     pub address: Address,
     pub suite: Arc<str>,
     pub name: String,
     pub case: Case,
+    pub role: Role,
+}
+
+pub enum Role {
+    Case,
+    FollowUp { of: CaseId, label: Option<String> },
 }
 
 /// What the selected cases together ask of one action.
@@ -90,6 +97,7 @@ impl Workload {
                         suite: path.clone(),
                         name: suite.case_names[number].clone(),
                         case,
+                        role: Role::Case,
                     });
                 }
             }
@@ -120,7 +128,22 @@ impl Workload {
                 }
             }
         }
+        let (of, parts) =
+            (self.cases.len(), entry.case.run().into_iter().flat_map(|run| &run.follow_ups));
+        let follow_up = |FollowUp { label, run }: &FollowUp| Entry {
+            address: entry.address,
+            suite: entry.suite.clone(),
+            name: entry.name.clone(),
+            case: Case {
+                notes: entry.case.notes.clone(),
+                tags: Vec::new(),
+                work: Work::Run(run.clone()),
+            },
+            role: Role::FollowUp { of, label: label.clone() },
+        };
+        let follow_ups: Vec<_> = parts.map(follow_up).collect();
         self.cases.push(entry);
+        follow_ups.into_iter().for_each(|follow_up| self.add(follow_up));
     }
 
     pub fn actions(&self) -> usize {
@@ -155,11 +178,17 @@ impl Workload {
     }
 
     pub fn labels(&self, action: ActionId) -> impl Iterator<Item = Label<'_>> {
-        self.users(action).map(|(entry, step)| Label {
+        let users = self.users(action).filter(|(_, step)| *step != Some(plan::Step::CASE));
+        users.map(|(entry, step)| Label {
             suite: entry.address.suite,
             suite_path: &entry.suite,
             case: &entry.name,
-            step,
+            step: step.or(match &entry.role {
+                Role::Case => None,
+                Role::FollowUp { label, .. } => {
+                    Some(label.as_deref().unwrap_or(plan::spec::GATHER))
+                }
+            }),
         })
     }
 
@@ -183,6 +212,14 @@ impl Workload {
 }
 
 impl Entry {
+    /// The case that it is a part of, given its own number.
+    pub fn whole(&self, own: CaseId) -> CaseId {
+        match self.role {
+            Role::Case => own,
+            Role::FollowUp { of, .. } => of,
+        }
+    }
+
     /// Panics for a skipped case, which is concluded before anything asks.
     pub fn run(&self) -> &Run {
         self.case.run().expect("a skipped case has no action")

@@ -104,7 +104,7 @@ impl Plan {
         let fits = |body: &Body| {
             body.cases.len() == suite.case_names.len()
                 && body.actions.iter().all(|action| suite.systems.contains(&action.system))
-                && body.cases.iter().filter_map(|case| case.run()).all(|run| !run.checks.is_empty())
+                && body.cases.iter().flat_map(|case| case.parts()).all(|run| !run.checks.is_empty())
         };
         format::v2::decode(&self.blob(&suite.body)?).filter(fits).ok_or(error::BAD_SUITE)
     }

@@ -1,7 +1,7 @@
 //! Format 2. What the cases of a suite share is stored once, and referred to by its index.
 
 use super::codec;
-use crate::model::{Action, Body, Call, Case, Check, Notes, Run, Step, Work};
+use crate::model::{Action, Body, Call, Case, Check, FollowUp, Notes, Run, Step, Work};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -25,8 +25,16 @@ struct StoredCase {
 
 #[derive(Serialize, Deserialize)]
 enum StoredWork {
-    Run { steps: Vec<usize>, call: Call, checks: Vec<usize> },
+    /// With the label of each follow-up.
+    Run(StoredRun, Vec<(Option<String>, StoredRun)>),
     Skip(String),
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredRun {
+    steps: Vec<usize>,
+    call: Call,
+    checks: Vec<usize>,
 }
 
 /// Gives each shared value one index.
@@ -50,16 +58,23 @@ impl<T> Table<T> {
 
 pub fn encode(body: &Body) -> Vec<u8> {
     let (mut notes, mut steps, mut checks) = (Table::new(), Table::new(), Table::new());
+    let mut store_run = |run: &Run| StoredRun {
+        steps: run.steps.iter().map(|step| steps.index(step)).collect(),
+        call: run.call,
+        checks: run.checks.iter().map(|check| checks.index(check)).collect(),
+    };
     let store = |case: &Case| StoredCase {
         notes: case.notes.as_ref().map(|own| notes.index(own)),
         tags: case.tags.clone(),
         work: match &case.work {
             Work::Skip(reason) => StoredWork::Skip(reason.clone()),
-            Work::Run(run) => StoredWork::Run {
-                steps: run.steps.iter().map(|step| steps.index(step)).collect(),
-                call: run.call,
-                checks: run.checks.iter().map(|check| checks.index(check)).collect(),
-            },
+            Work::Run(run) => StoredWork::Run(
+                store_run(run),
+                run.follow_ups
+                    .iter()
+                    .map(|part| (part.label.clone(), store_run(&part.run)))
+                    .collect(),
+            ),
         },
     };
     let cases = body.cases.iter().map(store).collect();
@@ -77,6 +92,10 @@ pub fn decode(bytes: &[u8]) -> Option<Body> {
         indices.iter().map(|&index| table.get(index).cloned()).collect()
     }
     let stored: StoredBody = codec::decode(bytes)?;
+    let restore_run = |StoredRun { steps, call, checks }, follow_ups| {
+        let (steps, checks) = (pick(&stored.steps, &steps)?, pick(&stored.checks, &checks)?);
+        Some(Run { steps, call, checks, follow_ups })
+    };
     let restore = |case: StoredCase| {
         let notes = match case.notes {
             Some(index) => Some(stored.notes.get(index)?.clone()),
@@ -84,11 +103,14 @@ pub fn decode(bytes: &[u8]) -> Option<Body> {
         };
         let work = match case.work {
             StoredWork::Skip(reason) => Work::Skip(reason),
-            StoredWork::Run { steps, call, checks } => Work::Run(Run {
-                steps: pick(&stored.steps, &steps)?,
-                call,
-                checks: pick(&stored.checks, &checks)?,
-            }),
+            StoredWork::Run(run, follow_ups) => {
+                let follow_up =
+                    |(label, run)| Some(FollowUp { label, run: restore_run(run, Vec::new())? });
+                Work::Run(restore_run(
+                    run,
+                    follow_ups.into_iter().map(follow_up).collect::<Option<_>>()?,
+                )?)
+            }
         };
         Some(Case { notes, tags: case.tags, work })
     };
@@ -114,6 +136,7 @@ mod tests {
                 steps: vec![Step { id: "first".into(), call }.into()],
                 call,
                 checks: vec![check.into()],
+                follow_ups: Vec::new(),
             }),
         };
         Body { actions: Vec::new(), cases: vec![case; cases] }
@@ -130,13 +153,14 @@ mod tests {
 
     #[test]
     fn the_encoding_is_pinned() {
-        assert_eq!(Digest::of(&encode(&body(2))).short(), "d0d4b93c2c41");
+        assert_eq!(Digest::of(&encode(&body(2))).short(), "d81247dfe043");
     }
 
     #[test]
     fn an_index_past_its_table_is_damage() {
         let mut bytes = encode(&body(1));
-        *bytes.last_mut().unwrap() = 1;
+        let last_check = bytes.len() - 2;
+        bytes[last_check] = 1;
         assert_eq!(decode(&bytes), None);
     }
 }

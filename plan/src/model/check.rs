@@ -1,6 +1,9 @@
 //! What a case asserts about the outcome of its action.
 
-use super::{Digest, Literal, SbmlCheck};
+use super::{
+    CifCheck, Comparison, Digest, GeometryCheck, JsonCheck, Notation, Place, Reference, SbmlCheck,
+    StructureComparison, StructureRules, TextComparison,
+};
 use crate::finding::Span;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -20,6 +23,11 @@ pub enum Assertion {
     Compare(Box<Comparison>),
     Text(TextCheck),
     Sbml(SbmlCheck),
+    StructureValid(StructureRules),
+    StructureCompare(Box<StructureComparison>),
+    Geometry(Box<GeometryCheck>),
+    TextCompare(Box<TextComparison>),
+    Json(Box<JsonCheck>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,82 +37,12 @@ pub enum Status {
     Warning,
 }
 
-/// Where a CIF check looks: by default the main output, and the first block that has the name.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Place {
-    pub output: Option<String>,
-    pub block: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct CifCheck {
-    pub place: Place,
-    pub name: String,
-    /// Data names, and the values that select rows.
-    pub lookup: Vec<(String, Literal)>,
-    pub question: Question,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Question {
-    Missing,
-    RowCount(Range),
-    Values(Rows, Test),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Rows {
-    /// `cif_value`: the name has a single value.
-    Item,
-    /// The lookup selects exactly one row.
-    One,
-    All,
-    Any,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Test {
-    Match(Literal),
-    NonMatch(Literal),
-    Within(Range),
-    /// Within `multiple` standard uncertainties of `expected`, which may have its own in brackets.
-    WithinSu {
-        expected: String,
-        multiple: String,
-    },
-    Contain(String),
-    Regex(String),
-    Present {
-        allow_unknown: bool,
-    },
-}
-
-/// Exact decimals, in order, both included. `None` leaves that end open.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Range {
-    pub min: Option<String>,
-    pub max: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Comparison {
-    pub place: Place,
-    /// As the suite spells it.
-    pub reference_path: String,
-    /// `None` only while `--update-references` has yet to write it.
-    pub reference: Option<Digest>,
-    pub entries: Vec<String>,
-    pub ignore: Vec<String>,
-    /// Exact decimals. Meeting any one of them is enough.
-    pub allowed_deviation: Option<String>,
-    pub relative_deviation: Option<String>,
-    pub allowed_su: Option<String>,
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TextCheck {
     pub source: TextSource,
     pub test: TextTest,
+    /// It passes if the test does not.
+    pub is_negated: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -123,12 +61,55 @@ pub enum TextTest {
 }
 
 impl Assertion {
-    /// The stored file that it compares against.
-    pub fn blob(&self) -> Option<Digest> {
-        match self {
-            Assertion::Compare(comparison) => comparison.reference,
+    /// The stored files that it needs.
+    pub fn blobs(&self) -> impl Iterator<Item = Digest> {
+        let dictionary = |notation: &Notation| match notation {
+            Notation::Any { dictionary } => *dictionary,
+            Notation::Exact => None,
+        };
+        let own = match self {
             Assertion::Sbml(check) => check.expected,
-            Assertion::Status(_) | Assertion::Cif(_) | Assertion::Text(_) => None,
+            Assertion::Cif(check) => dictionary(&check.notation),
+            Assertion::Compare(comparison) => dictionary(&comparison.notation),
+            Assertion::Status(_)
+            | Assertion::Text(_)
+            | Assertion::StructureValid(_)
+            | Assertion::StructureCompare(_)
+            | Assertion::Geometry(_)
+            | Assertion::TextCompare(_)
+            | Assertion::Json(_) => None,
+        };
+        own.into_iter().chain(self.compared().and_then(|(_, reference)| reference.content()))
+    }
+
+    /// The output that it holds against a whole file, and that file.
+    pub fn compared(&self) -> Option<(&Place, &Reference)> {
+        match self {
+            Assertion::Compare(check) => Some((&check.place, &check.reference)),
+            Assertion::StructureCompare(check) => Some((&check.place, &check.reference)),
+            Assertion::TextCompare(check) => Some((&check.place, &check.reference)),
+            Assertion::Status(_)
+            | Assertion::Cif(_)
+            | Assertion::Text(_)
+            | Assertion::Sbml(_)
+            | Assertion::StructureValid(_)
+            | Assertion::Geometry(_)
+            | Assertion::Json(_) => None,
+        }
+    }
+
+    pub fn reference_mut(&mut self) -> Option<&mut Reference> {
+        match self {
+            Assertion::Compare(check) => Some(&mut check.reference),
+            Assertion::StructureCompare(check) => Some(&mut check.reference),
+            Assertion::TextCompare(check) => Some(&mut check.reference),
+            Assertion::Status(_)
+            | Assertion::Cif(_)
+            | Assertion::Text(_)
+            | Assertion::Sbml(_)
+            | Assertion::StructureValid(_)
+            | Assertion::Geometry(_)
+            | Assertion::Json(_) => None,
         }
     }
 
@@ -136,8 +117,16 @@ impl Assertion {
     pub fn expects_failure(&self) -> bool {
         match self {
             Assertion::Status(status) => *status == Status::Failed,
-            Assertion::Text(check) => check.source == TextSource::Error,
-            Assertion::Cif(_) | Assertion::Compare(_) | Assertion::Sbml(_) => false,
+            // That a message lacks some words does not say that there should be one.
+            Assertion::Text(check) => check.source == TextSource::Error && !check.is_negated,
+            Assertion::Cif(_)
+            | Assertion::Compare(_)
+            | Assertion::Sbml(_)
+            | Assertion::StructureValid(_)
+            | Assertion::StructureCompare(_)
+            | Assertion::Geometry(_)
+            | Assertion::TextCompare(_)
+            | Assertion::Json(_) => false,
         }
     }
 }
@@ -149,17 +138,5 @@ impl fmt::Display for Status {
             Status::Failed => "failed",
             Status::Warning => "warning",
         })
-    }
-}
-
-impl fmt::Display for Range {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (&self.min, &self.max) {
-            (Some(min), Some(max)) if min == max => f.write_str(min),
-            (Some(min), Some(max)) => write!(f, "from {min} to {max}"),
-            (Some(min), None) => write!(f, "at least {min}"),
-            (None, Some(max)) => write!(f, "at most {max}"),
-            (None, None) => f.write_str("any number"),
-        }
     }
 }

@@ -54,6 +54,16 @@ pub struct Run {
     /// Where it opts out of the cache, so do the steps.
     pub call: Call,
     pub checks: Vec<Arc<Check>>,
+    /// These have none of their own.
+    pub follow_ups: Vec<FollowUp>,
+}
+
+/// Checks that take an action of their own, which has the case's command among its steps.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FollowUp {
+    /// How messages refer to it. `None` if its action only brings files together.
+    pub label: Option<String>,
+    pub run: Run,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -81,12 +91,21 @@ impl Call {
 }
 
 impl Case {
+    pub fn parts(&self) -> impl Iterator<Item = &Run> {
+        self.run().into_iter().flat_map(Run::parts)
+    }
+
     pub fn run(&self) -> Option<&Run> {
         match &self.work {
             Work::Run(run) => Some(run),
             Work::Skip(_) => None,
         }
     }
+}
+
+impl Step {
+    /// The id that a case's own command has among the steps of a follow-up.
+    pub const CASE: &str = "(case)";
 }
 
 impl Notes {
@@ -98,6 +117,15 @@ impl Notes {
 }
 
 impl Run {
+    /// Itself, and then those of its follow-ups.
+    pub fn parts(&self) -> impl Iterator<Item = &Run> {
+        [self].into_iter().chain(self.follow_ups.iter().map(|follow_up| &follow_up.run))
+    }
+
+    pub fn all_checks(&self) -> impl Iterator<Item = &Arc<Check>> {
+        self.parts().flat_map(|part| &part.checks)
+    }
+
     /// Whether a failed command can pass it, or be reused for it.
     pub fn expects_failure(&self) -> bool {
         self.checks.iter().any(|check| check.assertion.expects_failure())

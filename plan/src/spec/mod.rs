@@ -98,6 +98,9 @@ const OUTPUT_DTYPES: [(&str, &str); 6] = [
     ("QCrBox.output_interactive_graph", "json"),
 ];
 
+/// A command of `builtin` that no suite can call. It takes any files and returns the first, under the
+/// name in its argument of this same name, so that a check can wait for all of them.
+pub const GATHER: &str = "(gather)";
 pub const BUILTIN_SLUG: &str = "builtin";
 
 impl Spec {

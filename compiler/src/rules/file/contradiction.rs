@@ -53,7 +53,13 @@ fn check(checks: &[&Check], found: &mut Mistakes) {
                 }
                 earlier.push((this, span));
             }
-            Assertion::Compare(_) | Assertion::Sbml(_) => _ = reads_output.get_or_insert(span),
+            Assertion::Compare(_)
+            | Assertion::Sbml(_)
+            | Assertion::StructureValid(_)
+            | Assertion::StructureCompare(_)
+            | Assertion::Geometry(_)
+            | Assertion::TextCompare(_)
+            | Assertion::Json(_) => _ = reads_output.get_or_insert(span),
             Assertion::Text(text) => match text.source {
                 TextSource::Output(_) => _ = reads_output.get_or_insert(span),
                 TextSource::Stdout | TextSource::Stderr | TextSource::Error => {}
@@ -71,7 +77,11 @@ fn conflict(a: &CifCheck, b: &CifCheck) -> bool {
     a.place == b.place
         && match (&a.question, &b.question) {
             (Question::Missing, other) | (other, Question::Missing) => *other != Question::Missing,
-            _ if a.lookup != b.lookup => false,
+            _ if (&a.lookup, &a.lookup_patterns, a.notation)
+                != (&b.lookup, &b.lookup_patterns, b.notation) =>
+            {
+                false
+            }
             (Question::RowCount(a), Question::RowCount(b)) => disjoint(a, b),
             (Question::Values(Rows::Any, _), Question::Values(Rows::Any, _)) => false,
             (Question::Values(_, a), Question::Values(_, b)) => excludes(a, b) || excludes(b, a),

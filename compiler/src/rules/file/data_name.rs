@@ -1,3 +1,4 @@
+use crate::checks::value_test::Test;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -16,20 +17,27 @@ cif_entry_name: _cell.volume",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let (names, is_pattern): (Vec<_>, _) = match &check.body {
-        Body::CifValue(check) => (
-            check
-                .name
-                .get()
-                .into_iter()
-                .chain(check.conditions().iter().filter_map(|condition| condition.name.get()))
-                .collect(),
-            false,
-        ),
-        Body::Compare(check) => ([&check.entries[..], &check.ignore].concat(), true),
-        Body::Status(_) | Body::Text(_) => return,
+    let names: Vec<_> = match &check.body {
+        Body::CifValue(value) => {
+            let is_missing =
+                value.test.as_ref().is_some_and(|test| matches!(test.kind, Test::Missing));
+            let keys = value.conditions().iter().map(|condition| condition.name);
+            let others = keys
+                .chain(check.body.origins().map(|origin| origin.name))
+                .map(|name| (name, false));
+            let all = [(value.name, is_missing)].into_iter().chain(others);
+            all.filter_map(|(name, is_pattern)| Some((name.get()?, is_pattern))).collect()
+        }
+        Body::Compare(compare) => compare.patterns().map(|pattern| (*pattern, true)).collect(),
+        Body::Status(_)
+        | Body::StructureValid(_)
+        | Body::StructureCompare(_)
+        | Body::Geometry(_)
+        | Body::Text(_)
+        | Body::TextCompare(_)
+        | Body::JsonValue(_) => return,
     };
-    for name in names {
+    for (name, is_pattern) in names {
         let is_invisible = |c: char| {
             c.is_whitespace() || c.is_control() || matches!(c, '\u{200B}'..='\u{200F}' | '\u{FEFF}')
         };
@@ -40,7 +48,10 @@ fn check(check: &Check, found: &mut Mistakes) {
         } else if !(name.text.starts_with('_') || is_pattern && name.text.starts_with(['*', '?'])) {
             ("does not start with an underscore", format!("write `_{name}`"))
         } else if !is_pattern && name.text.contains('*') {
-            ("has a wildcard, which only `cif_compare` takes", "write the whole name".into())
+            (
+                "has a wildcard, which only `cif_compare` and `missing` take",
+                "write the whole name".into(),
+            )
         } else {
             continue;
         };

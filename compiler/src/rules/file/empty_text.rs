@@ -13,10 +13,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    if let Some(Search::Contain(part)) = check.body.text_test()
+    if let Some(Search::Contain(part)) = check.body.parts().search
         && let Some(value) = part.get().filter(|value| value.text.is_empty())
     {
-        let message = format!("`{}` is empty, so `contain` passes on any text", part.key);
+        let effect = if part.key == keys::FORBIDDEN_VALUE {
+            "`not_contain` fails"
+        } else {
+            "`contain` passes"
+        };
+        let message = format!("`{}` is empty, so {effect} on any text", part.key);
         found.push(RULE.at(value.span, message, "write the text to look for, or use `present`"));
     }
 }

@@ -20,8 +20,15 @@ pattern: P 21 (a|c)",
 };
 
 fn check(check: &Check, found: &mut Mistakes) {
-    let Some(Search::Regex(pattern)) = check.body.text_test() else { return };
-    let Some(pattern) = pattern.get() else { return };
+    if let Some(Search::Regex(pattern)) = check.body.parts().search {
+        pattern.get().into_iter().for_each(|pattern| check_pattern(pattern, found));
+    }
+    if let Body::TextCompare(compare) = &check.body {
+        compare.ignored_lines.iter().for_each(|pattern| check_pattern(*pattern, found));
+    }
+}
+
+fn check_pattern(pattern: Text, found: &mut Mistakes) {
     if plan::text::regex(pattern.text).is_some() {
         return;
     }

@@ -1,10 +1,10 @@
-use crate::files::Role;
+use crate::files::{Content, Role};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     name: "invalid-reference",
     severity: Severity::Error,
-    reason: "No output can equal a reference that is not a CIF.",
+    reason: "No output can equal a reference that is not a CIF, and only a DDLm dictionary has aliases.",
     example: Example::Check,
     wrong: "result_type: cif_compare
 reference: notes.txt",
@@ -14,14 +14,19 @@ reference: sample.cif",
 };
 
 fn check(file: &File, found: &mut Mistakes) {
-    if let (Role::Reference, Some(path), Ok(content)) = (file.role, file.path, &file.content)
-        && let Some(fault) = &content.cif_fault
-    {
-        let help = "mend it, or write it afresh with `run --update-references`";
-        found.push(RULE.at(
-            path.span,
+    let (Some(path), Ok(Content { cif_fault: Some(fault), .. })) = (file.path, &file.content)
+    else {
+        return;
+    };
+    let (message, help) = match file.role {
+        Role::Reference => (
             format!("the reference `{path}` is not a valid CIF: {fault}"),
-            help,
-        ));
-    }
+            "mend it, or write it afresh with `run --update-references`",
+        ),
+        Role::Dictionary => {
+            (format!("`{path}` is not a DDLm dictionary: {fault}"), "name one such as cif_core.dic")
+        }
+        Role::Input | Role::TextReference => return,
+    };
+    found.push(RULE.at(path.span, message, help));
 }

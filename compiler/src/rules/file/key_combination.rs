@@ -1,5 +1,5 @@
 use crate::checks::ResultType;
-use crate::checks::cif_value::{Limits, Test, TestType};
+use crate::checks::value_test::{Limits, Test, TestType};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -37,43 +37,61 @@ fn check(check: &Check, found: &mut Mistakes) {
             check.result_type.span,
             &[&[key(&text.source)], &[key(&text.output)]],
         ),
+        Body::Geometry(geometry) => require(
+            ResultType::Geometry.word(),
+            check.result_type.span,
+            &[&[key(&geometry.atoms)], &[key(&geometry.bonds)]],
+        ),
         Body::CifValue(value) => {
-            let Some(test) = &value.test else { return };
-            let keys = |limits: &Limits| {
-                [&limits.expected, &limits.deviation, &limits.su, &limits.min, &limits.max].map(key)
-            };
-            match &test.value {
-                Test::Within(limits) => {
-                    let [expected, deviation, su, min, max] = keys(limits);
-                    require(
-                        TestType::Within.word(),
-                        test.span,
-                        &[&[expected, deviation], &[expected, su], &[min, max]],
-                    );
-                }
-                Test::RowCount(limits) => {
-                    let [expected, deviation, _, min, max] = keys(limits);
-                    require(
-                        TestType::RowCount.word(),
-                        test.span,
-                        &[&[expected], &[expected, deviation], &[min, max], &[min], &[max]],
-                    );
-                }
-                Test::NonMatch { forbidden, other_spelling } => {
-                    require(
-                        TestType::NonMatch.word(),
-                        test.span,
-                        &[&[key(forbidden)], &[key(other_spelling)]],
-                    );
-                }
-                Test::Match(_)
-                | Test::OneBound(_)
-                | Test::Search(_)
-                | Test::Present { .. }
-                | Test::Missing => {}
+            for condition in value.conditions().iter().filter(|_| !check.is_broken) {
+                let span = condition.name.span().unwrap_or(check.span);
+                require(
+                    keys::ROW_LOOKUP,
+                    span,
+                    &[&[key(&condition.value)], &[key(&condition.pattern)]],
+                );
             }
         }
-        Body::Status(_) | Body::Compare(_) => {}
+        Body::Status(_)
+        | Body::Compare(_)
+        | Body::StructureValid(_)
+        | Body::StructureCompare(_)
+        | Body::TextCompare(_)
+        | Body::JsonValue(_) => {}
+    }
+    let Some(test) = check.body.parts().value_test else { return };
+    let keys = |limits: &Limits| {
+        [&limits.expected, &limits.deviation, &limits.su, &limits.min, &limits.max].map(key)
+    };
+    match &test.kind {
+        Test::Within(limits) => {
+            let [expected, deviation, su, min, max] = keys(limits);
+            require(
+                TestType::Within.word(),
+                test.span,
+                &[&[expected, deviation], &[expected, su], &[min, max]],
+            );
+        }
+        Test::RowCount(limits) => {
+            let [expected, deviation, _, min, max] = keys(limits);
+            require(
+                TestType::RowCount.word(),
+                test.span,
+                &[&[expected], &[expected, deviation], &[min, max], &[min], &[max]],
+            );
+        }
+        Test::NonMatch { forbidden, other_spelling } => {
+            require(
+                TestType::NonMatch.word(),
+                test.span,
+                &[&[key(forbidden)], &[key(other_spelling)]],
+            );
+        }
+        Test::Match(_)
+        | Test::OneBound(_)
+        | Test::Search(_)
+        | Test::Present { .. }
+        | Test::Missing => {}
     }
 }
 

@@ -20,8 +20,8 @@ fn check(file: &File, found: &mut Mistakes) {
             match (near, file.role) {
                 (Some(near), _) if near.eq_ignore_ascii_case(path.text) => format!("did you mean `{near}`? Letter case matters"),
                 (Some(near), _) => format!("did you mean `{near}`?"),
-                (None, Role::Input) => "write its path relative to the suite's folder".into(),
-                (None, Role::Reference) => "write its path relative to the suite's folder, or create it with `run --update-references`".into(),
+                (None, Role::Input | Role::Dictionary) => "write its path relative to the suite's folder".into(),
+                (None, Role::Reference | Role::TextReference) => "write its path relative to the suite's folder, or create it with `run --update-references`".into(),
             },
         ),
         Problem::Unreadable(cause) => (format!("cannot read `{path}`: {cause}"), "name a readable file, relative to the suite's folder".into()),

@@ -1,4 +1,4 @@
-use crate::checks::cif_value::{Limits, Test};
+use crate::checks::value_test::{Limits, Test};
 use crate::format::{decimal, infinity};
 use crate::rules::prelude::*;
 use cif::Number;
@@ -25,24 +25,32 @@ max_value: 11",
 fn check(check: &Check, found: &mut Mistakes) {
     match &check.body {
         Body::Compare(check) => {
-            deviations(&[check.deviation, check.relative_deviation, check.su], found)
+            let by_name = check.by_name.iter().map(|(_, own)| own);
+            by_name.chain([&check.deviations]).for_each(|given| deviations(&given.0, found));
         }
-        Body::CifValue(check) => match check.test.as_ref().map(|test| &test.value) {
-            Some(Test::Within(limits) | Test::OneBound(limits)) => bounds(limits, found),
-            Some(Test::RowCount(limits)) => {
-                bounds(limits, found);
-                counts(limits, found);
-            }
-            Some(
-                Test::Match(_)
-                | Test::NonMatch { .. }
-                | Test::Search(_)
-                | Test::Present { .. }
-                | Test::Missing,
-            )
-            | None => {}
-        },
-        Body::Status(_) | Body::Text(_) => {}
+        Body::TextCompare(check) => deviations(&check.deviations.0, found),
+        Body::StructureCompare(check) => deviations(&check.shifts, found),
+        Body::Status(_)
+        | Body::CifValue(_)
+        | Body::StructureValid(_)
+        | Body::Geometry(_)
+        | Body::Text(_)
+        | Body::JsonValue(_) => {}
+    }
+    match check.body.parts().value_test.map(|test| &test.kind) {
+        Some(Test::Within(limits) | Test::OneBound(limits)) => bounds(limits, found),
+        Some(Test::RowCount(limits)) => {
+            bounds(limits, found);
+            counts(limits, found);
+        }
+        Some(
+            Test::Match(_)
+            | Test::NonMatch { .. }
+            | Test::Search(_)
+            | Test::Present { .. }
+            | Test::Missing,
+        )
+        | None => {}
     }
 }
 

@@ -1,4 +1,5 @@
-use crate::checks::cif_value::{Selection, Test};
+use crate::checks::cif_value::Selection;
+use crate::checks::value_test::Test;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -20,7 +21,7 @@ fn check(check: &Check, found: &mut Mistakes) {
     let Body::CifValue(value) = &check.body else { return };
     let Some(Selection { lookup, rows }) = &value.selection else { return };
     let (lookups, counts_rows) =
-        (lookup.items(), value.test.as_ref().map(|test| matches!(test.value, Test::RowCount(_))));
+        (lookup.items(), value.test.as_ref().map(|test| matches!(test.kind, Test::RowCount(_))));
     match (counts_rows, rows.key_span()) {
         (Some(true), Some(rows)) => {
             let help = "remove it; `row_count` counts every row that `row_lookup` selects";

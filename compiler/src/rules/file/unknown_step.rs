@@ -22,6 +22,11 @@ fn check(chain: &Chain, found: &mut Mistakes) {
     for (reference, span) in
         chain.references().filter(|(reference, _)| chain.step(reference.id).is_none())
     {
+        if reference.id == plan::Step::CASE {
+            let help = "use it in a check with `result_type: command`";
+            found.push(RULE.at(span, "the case's output does not exist yet here", help));
+            continue;
+        }
         let ids = chain.visible().filter_map(|step| step.id).map(|id| id.text);
         let help = match ids.clone().next() {
             Some(_) => suggestion(reference.id, ids, "add it under `setup`, or use"),

@@ -42,7 +42,11 @@ fn check(object: &mut Object, found: &mut Mistakes) {
         let Some(value) = entry.node.text().filter(|value| value.text.contains(',')) else {
             continue;
         };
-        match form.key(&entry.key).map(|key| &key.kind) {
+        let of_scalar = |key: &'static crate::format::Key| match &key.kind {
+            Kind::OrMap(scalar, _) => *scalar,
+            kind => kind,
+        };
+        match form.key(&entry.key).map(of_scalar) {
             Some(Kind::Number | Kind::Bound | Kind::Measurement) => report(entry, found),
             Some(Kind::Expectation) if !value.quoted => report(entry, found),
             Some(Kind::Scalar) if is_float => report(entry, found),

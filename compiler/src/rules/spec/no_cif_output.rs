@@ -17,13 +17,16 @@ expected_results:
 };
 
 fn check(case: &Case, found: &mut Mistakes) {
-    let Some(command) = case.call.command.filter(|command| command.main_output_name().is_none())
-    else {
+    case.parts().for_each(|(call, checks)| check_part(call, checks, found));
+}
+
+fn check_part(call: &Call, checks: &[&Check], found: &mut Mistakes) {
+    let Some(command) = call.command.filter(|command| command.main_output_name().is_none()) else {
         return;
     };
     let reads_main_cif =
-        |check: &&&Check| check.body.place().is_some_and(|place| place.output.is_absent());
-    if let Some(kind) = case.checks.iter().find(reads_main_cif).map(|check| check.result_type) {
+        |check: &&&Check| check.body.parts().place.is_some_and(|place| place.output.is_absent());
+    if let Some(kind) = checks.iter().find(reads_main_cif).map(|check| check.result_type) {
         let message =
             format!("`{}` declares no CIF output for this `{}` check", command.name, kind.value);
         found.push(RULE.at(

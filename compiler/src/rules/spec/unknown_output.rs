@@ -1,3 +1,4 @@
+use crate::checks::reference::Origin;
 use crate::rules::prelude::*;
 use plan::spec::{Command, names_output};
 
@@ -19,16 +20,23 @@ expected_value: R1",
 };
 
 fn check(case: &Case, found: &mut Mistakes) {
-    for name in case.checks.iter().filter_map(|check| check.body.output()) {
-        found.extend(undeclared(case.call.command, name.text, name.span));
+    for (call, checks) in case.parts() {
+        let names = checks.iter().filter_map(|check| check.body.parts().output);
+        found.extend(names.filter_map(|name| undeclared(call.command, name.text, name.span)));
     }
     let chain = case.chain();
-    for (reference, span) in chain.visible().chain([&case.call]).flat_map(Call::references) {
-        found.extend(
-            reference
-                .name
-                .and_then(|name| undeclared(chain.step(reference.id)?.command, name, span)),
-        );
+    let calls = chain.visible().chain(case.parts().map(|(call, _)| call));
+    let origins =
+        case.parts().flat_map(|(_, checks)| checks).flat_map(|check| check.body.origins());
+    for (reference, span) in
+        calls.flat_map(Call::references).chain(origins.filter_map(Origin::step_output))
+    {
+        let step = if reference.id == plan::Step::CASE {
+            Some(&case.call)
+        } else {
+            chain.step(reference.id)
+        };
+        found.extend(reference.name.and_then(|name| undeclared(step?.command, name, span)));
     }
 }
 

@@ -1,41 +1,36 @@
 //! What a check of CIF values says, in one line.
 
-use crate::check::text::{describe_contain, describe_regex};
-use plan::{CifCheck, Literal, Question, Rows, Test};
+use crate::check::relative::describe_relative;
+use crate::check::tester;
+use plan::{CifCheck, Question, Rows};
 
-pub fn describe(CifCheck { name, lookup, question, place }: &CifCheck) -> String {
+pub fn describe(check: &CifCheck) -> String {
+    let name = &check.name;
     let rows =
-        if lookup.is_empty() { String::new() } else { format!(" where {}", conditions(lookup)) };
-    let block = place.block.as_ref().map(|block| format!(" in block {block}")).unwrap_or_default();
-    match question {
+        check.keys().next().map(|_| format!(" where {}", conditions(check))).unwrap_or_default();
+    let block =
+        check.place.block.as_ref().map(|block| format!(" in block {block}")).unwrap_or_default();
+    let of_values = |scope: &Rows, test: String| match scope {
+        Rows::All => format!("every {name}{block}{rows} {test}"),
+        Rows::Any => format!("some {name}{block}{rows} {test}"),
+        Rows::Item | Rows::One => format!("{name}{block}{rows} {test}"),
+    };
+    let of_count = |test: String| format!("the number of rows of {name}{block}{rows} {test}");
+    match &check.question {
         Question::Missing => format!("{name}{block} is missing"),
-        Question::RowCount(range) => {
-            format!("the number of rows of {name}{block}{rows} is {range}")
-        }
-        Question::Values(Rows::All, test) => {
-            format!("every {name}{block}{rows} {}", self::test(test))
-        }
-        Question::Values(Rows::Any, test) => {
-            format!("some {name}{block}{rows} {}", self::test(test))
-        }
-        Question::Values(Rows::Item | Rows::One, test) => {
-            format!("{name}{block}{rows} {}", self::test(test))
-        }
+        Question::RowCount(range) => of_count(format!("is {range}")),
+        Question::RelativeRowCount(test) => of_count(describe_relative(test)),
+        Question::Values(scope, test) => of_values(scope, tester::describe(test)),
+        Question::RelativeValues(scope, test) => of_values(scope, describe_relative(test)),
     }
 }
 
-pub(super) fn conditions(lookup: &[(String, Literal)]) -> String {
-    lookup.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(" and ")
+pub(super) fn conditions(check: &CifCheck) -> String {
+    let patterns =
+        check.lookup_patterns.iter().map(|(name, pattern)| format!("{name} like {pattern}"));
+    equalities(&check.lookup).into_iter().chain(patterns).collect::<Vec<_>>().join(" and ")
 }
 
-pub(super) fn test(test: &Test) -> String {
-    match test {
-        Test::Match(value) => format!("is {value}"),
-        Test::NonMatch(value) => format!("is not {value}"),
-        Test::Within(range) => format!("is {range}"),
-        Test::WithinSu { expected, multiple } => format!("is within {multiple} s.u. of {expected}"),
-        Test::Contain(part) => describe_contain(part),
-        Test::Regex(pattern) => describe_regex(pattern),
-        Test::Present { .. } => "is present".into(),
-    }
+pub(super) fn equalities(lookup: &[(String, plan::Literal)]) -> Vec<String> {
+    lookup.iter().map(|(name, value)| format!("{name} = {value}")).collect()
 }

@@ -1,9 +1,10 @@
 //! `test_type: missing`: the item is nowhere, under any spelling.
 
 use crate::check::Checked;
+use crate::check::pattern;
 use crate::check::wording::shown;
 use crate::outcome::Failure;
-use cif::{Block, fold_name, item_of};
+use cif::{Aliases, Block, fold_name, item_of};
 use foldhash::HashMap;
 use plan::text::count;
 use plan::{Assertion, Check, CifCheck, Question};
@@ -23,9 +24,7 @@ impl<'a> CheckedSpellings<'a> {
         let mut names: HashMap<_, Vec<_>> = HashMap::default();
         if cif_checks().any(|check| check.question == Question::Missing) {
             for check in cif_checks().filter(|check| check.question != Question::Missing) {
-                for name in
-                    [&check.name].into_iter().chain(check.lookup.iter().map(|(name, _)| name))
-                {
+                for name in [&check.name].into_iter().chain(check.keys()) {
                     let spellings = names
                         .entry((check.place.output.as_deref(), item_of(name.as_bytes())))
                         .or_default();
@@ -47,6 +46,26 @@ impl<'a> CheckedSpellings<'a> {
         });
         spellings.cloned().unwrap_or_default()
     }
+}
+
+/// A pattern covers an item under any of its spellings.
+pub fn check_pattern(text: &str, aliases: &Aliases, blocks: &[Block]) -> Checked {
+    let (as_written, dotted) = (pattern::of_names(text)
+        .zip(pattern::of_dotted_names(text, aliases)))
+    .ok_or_else(|| Failure::new("the pattern is too long"))?;
+    let fits = |name: &[u8]| {
+        as_written.is_match(&fold_name(name)) || dotted.is_match(aliases.dotted(name).as_bytes())
+    };
+    let columns = blocks.iter().flat_map(Block::with_frames).flat_map(Block::columns);
+    let found: Vec<_> =
+        columns.filter(|column| fits(column.name_bytes())).map(|column| column.name()).collect();
+    if found.is_empty() {
+        return Ok(());
+    }
+    let shown =
+        found.iter().take(5).map(|name| plan::text::short(name)).collect::<Vec<_>>().join(", ");
+    Err(Failure::new(format!("the output has {} like it: {shown}", count(found.len(), "name")))
+        .comparing("no such name", shown))
 }
 
 pub fn check(name: &str, excused: &[&str], blocks: &[Block]) -> Checked {

@@ -1,9 +1,9 @@
 //! `cif_value` and `cif_loop_value`.
 
+mod borrow;
 mod describe;
 mod missing;
 mod rows;
-mod tester;
 
 pub(super) use describe::describe;
 pub(super) use missing::CheckedSpellings;
@@ -11,44 +11,130 @@ pub use rows::{pick_blocks, pick_rows};
 
 use super::Checked;
 use super::evidence::{Answer, Documents};
+use super::notation::{Directions, Unified, with_unified};
 use super::numbers::su_column;
+use super::pattern::is_pattern;
+use super::relative;
+use super::tester::{self, Tester, contains};
 use super::wording::shown;
-use crate::outcome::Failure;
-use cif::Number;
+use crate::outcome::{Failure, Verdict};
+use cif::{Aliases, Block, Number};
+use foldhash::HashMap;
 use plan::text::count;
-use plan::{CifCheck, Question, Range, Rows, Test};
+use plan::{CifCheck, Notation, Place, Question, Range, Rows, Test};
 use rows::Selection;
-use tester::{Tester, contains};
+
+/// A check with no value left to borrow, and what it is to be held against.
+struct Asked<'a> {
+    check: &'a CifCheck,
+    /// The other spellings of its name that its case checks.
+    excused: &'a [&'a str],
+    blocks: Answer<&'a [Block<'a>]>,
+}
 
 /// Each check comes with the other spellings of its name that its case checks.
 pub(super) fn check_all(checks: &[(&CifCheck, &[&str])], documents: &Documents) -> Vec<Answer> {
-    let locate = |(check, excused): &(&CifCheck, &[&str])| -> Answer<Vec<Selection>> {
-        let blocks = documents.blocks(&check.place)?;
-        Ok(match check.question {
-            Question::Missing => {
-                missing::check(&check.name, excused, blocks).map(|()| Vec::new())?
+    let resolved: Vec<_> =
+        checks.iter().map(|(check, _)| borrow::resolve(check, documents.files)).collect();
+    let mut answers: Vec<Answer> =
+        resolved.iter().map(|found| found.as_ref().map(drop).map_err(Clone::clone)).collect();
+    // Those that read one file in one way are answered together.
+    let mut groups: HashMap<_, Vec<(usize, &CifCheck)>> = HashMap::default();
+    for (index, (check, _)) in
+        resolved.iter().enumerate().filter_map(|(index, found)| Some((index, found.as_ref().ok()?)))
+    {
+        let reading = (check.notation != Notation::Exact)
+            .then(|| (&check.place.output, check.notation, Directions::for_lookup(check.keys())));
+        groups.entry(reading).or_default().push((index, check));
+    }
+    for (reading, group) in groups {
+        let own = match reading {
+            None => {
+                let excused = |index: usize| checks[index].1;
+                let asked = group.iter().map(|&(index, check)| Asked {
+                    check,
+                    excused: excused(index),
+                    blocks: documents.blocks(&check.place),
+                });
+                answer_all(asked.collect(), &Aliases::default())
             }
-            Question::RowCount(_) | Question::Values(..) => {
-                rows::locate(blocks, &check.name, &check.lookup)?
+            Some((output, notation, directions)) => {
+                let whole = Place { output: output.clone(), block: None };
+                answer_unified(&group, &whole, notation, directions, documents)
+                    .unwrap_or_else(|verdict| vec![Err(verdict); group.len()])
             }
-        })
+        };
+        for ((index, _), answer) in group.into_iter().zip(own) {
+            answers[index] = answer.map_err(|verdict| match &resolved[index] {
+                Ok((_, Some(test))) => relative::with_values(verdict, test),
+                Ok((_, None)) | Err(_) => verdict,
+            });
+        }
+    }
+    answers
+}
+
+fn answer_unified(
+    group: &[(usize, &CifCheck)],
+    whole: &Place,
+    notation: Notation,
+    directions: Directions,
+    documents: &Documents,
+) -> Answer<Vec<Answer>> {
+    let aliases = documents.files.aliases(notation)?;
+    let answer = |unified: &Unified| {
+        let checks: Vec<_> = group.iter().map(|(_, check)| unified.check(check)).collect();
+        let blocks = |check: &CifCheck| {
+            Ok(super::evidence::blocks(unified.document, check.place.block.as_deref(), "output")?)
+        };
+        answer_all(
+            checks
+                .iter()
+                .map(|check| Asked { check, excused: &[], blocks: blocks(check) })
+                .collect(),
+            &aliases,
+        )
     };
-    let mut located: Vec<_> = checks.iter().map(locate).collect();
-    let lookups = checks.iter().zip(&mut located).flat_map(|((check, _), selections)| {
+    with_unified(documents.blocks(whole)?, &aliases, directions, answer)
+        .map_err(|error| Verdict::Unanswerable(error.to_string()))
+}
+
+fn answer_all(asked: Vec<Asked>, aliases: &Aliases) -> Vec<Answer> {
+    let (checks, mut located): (Vec<_>, Vec<_>) =
+        asked.into_iter().map(|asked| (asked.check, locate(asked, aliases))).unzip();
+    let lookups = checks.iter().zip(&mut located).flat_map(|(check, selections)| {
         selections.iter_mut().flatten().map(|selection| (selection, &check.lookup[..]))
     });
     rows::select(lookups.collect());
-    checks
-        .iter()
-        .zip(located)
-        .map(|((check, _), selections)| Ok(answer(check, &selections?)?))
-        .collect()
+    let conclude = |(check, selections): (&CifCheck, Answer<Vec<Selection>>)| {
+        let mut selections = selections?;
+        selections.iter_mut().for_each(|selection| selection.keep_matching(&check.lookup_patterns));
+        Ok(answer(check, &selections)?)
+    };
+    checks.into_iter().zip(located).map(conclude).collect()
+}
+
+fn locate<'a>(
+    Asked { check, excused, blocks }: Asked<'a>,
+    aliases: &Aliases,
+) -> Answer<Vec<Selection<'a>>> {
+    if check.question != Question::Missing {
+        return Ok(rows::locate(blocks?, &check.name, &check.lookup)?);
+    } else if is_pattern(&check.name) {
+        missing::check_pattern(&check.name, aliases, blocks?)?;
+    } else {
+        missing::check(&check.name, excused, blocks?)?;
+    }
+    Ok(Vec::new())
 }
 
 /// `selections` holds one for each block that has the name.
 fn answer(check: &CifCheck, selections: &[Selection]) -> Checked {
     match &check.question {
         Question::Missing => Ok(()),
+        Question::RelativeRowCount(_) | Question::RelativeValues(..) => {
+            unreachable!("its values have been borrowed")
+        }
         Question::RowCount(range) => row_count(range, rows::first_with_rows(selections)),
         Question::Values(scope, test)
             if *scope == Rows::All || matches!(test, Test::NonMatch(_)) =>
@@ -92,7 +178,7 @@ fn values(check: &CifCheck, scope: Rows, test: &Test, selection: &Selection) -> 
         scope == Rows::Item && matches!(test, Test::Present { .. }) && total > 1;
     let scope = if asks_for_some_value { Rows::Any } else { scope };
     match (scope, total) {
-        (_, 0) => return Err(selection.no_row(&check.lookup)),
+        (_, 0) => return Err(selection.no_row(check)),
         (Rows::Item, 2..) => {
             let help = "use `result_type: cif_loop_value` with a `row_lookup`, or with `rows: all` or `rows: any`";
             return Err(Failure::new(format!("it is a column of {total} rows, not one value"))
@@ -108,7 +194,8 @@ fn values(check: &CifCheck, scope: Rows, test: &Test, selection: &Selection) -> 
         (Rows::Item | Rows::One, 1) | (Rows::All | Rows::Any, _) => {}
     }
 
-    let su_column = matches!(test, Test::WithinSu { .. }).then(|| su_column(column)).flatten();
+    let reads_su = matches!(test, Test::WithinSu { .. }) || check.notation != Notation::Exact;
+    let su_column = reads_su.then(|| su_column(column)).flatten();
     let mut su_items = su_column.map(|su| su.values_at(selection.rows()));
     let tester = Tester::new(test);
     let (mut failed, mut first) = (0, None);

@@ -1,14 +1,15 @@
 //! Finds the column that a check names, and the rows that its lookup selects.
 
-use super::describe::conditions;
+use super::describe::{conditions, equalities};
 use crate::check::evidence::blocks;
+use crate::check::pattern;
 use crate::check::text::require_utf8;
 use crate::check::wording::shown;
 use crate::outcome::Failure;
 use cif::{Block, Column, Document, Wanted, find_rows};
 use foldhash::HashMap;
-use plan::Literal;
 use plan::text::{nearest, one_of};
+use plan::{CifCheck, Literal};
 
 /// How far into a loop a hint looks, so that many failed lookups stay quick.
 const HINT_ROWS: usize = 2000;
@@ -35,7 +36,31 @@ impl Selection<'_> {
         (0..count).map(|index| self.rows.as_ref().map_or(index, |rows| rows[index]))
     }
 
-    pub fn no_row(&self, lookup: &Lookup) -> Box<Failure> {
+    /// To be called after [`select`].
+    pub fn keep_matching(&mut self, patterns: &[(String, String)]) {
+        for (name, text) in patterns {
+            let regex =
+                pattern::of_values(text).ok_or_else(|| Failure::new("the pattern is too long"));
+            match key(&self.column, name).and_then(|key| Ok((key, regex?))) {
+                Ok((key, regex)) => {
+                    let rows = self.rows().zip(key.values_at(self.rows()));
+                    let fitting =
+                        rows.filter(|(_, value)| regex.is_match(value.text().trim_ascii()));
+                    self.rows = Some(fitting.map(|(row, _)| row).collect());
+                }
+                Err(failure) => self.keys = Err(failure),
+            }
+        }
+    }
+
+    pub fn no_row(&self, check: &CifCheck) -> Box<Failure> {
+        if check.lookup_patterns.is_empty() {
+            return self.no_equal_row(&check.lookup);
+        }
+        Failure::new(format!("no row has {}", conditions(check)))
+    }
+
+    fn no_equal_row(&self, lookup: &Lookup) -> Box<Failure> {
         match self.keys.as_deref() {
             Ok([]) | Err(_) => Failure::new("its loop has no rows"),
             Ok(keys) => no_row(keys, lookup),
@@ -96,26 +121,28 @@ fn no_such_name(blocks: &[Block], name: &str) -> Box<Failure> {
 
 /// The columns that a lookup names, which must be in the target's loop.
 fn keys<'a>(target: &Column<'a>, lookup: &Lookup) -> Found<Vec<Column<'a>>> {
-    let key = |(name, value): &(String, Literal)| {
-        let key = target
-            .block()
-            .column(name)
-            .ok_or_else(|| no_such_name(std::slice::from_ref(target.block()), name))?;
-        if !key.shares_rows_with(target) {
-            let names: Vec<_> = target.loop_columns().map(|column| column.name()).collect();
-            let help = format!("look the row up by {}", one_of(names.iter().map(|name| &**name)));
-            return Err(Failure::new(format!(
-                "{name} is not in the same loop as {}",
-                target.name()
-            ))
-            .help(Some(help)));
-        }
+    let checked = |(name, value): &(String, Literal)| {
+        let key = key(target, name)?;
         if !value.text.is_ascii() {
             key.values().try_for_each(|value| require_utf8(&value.text()))?;
         }
         Ok(key)
     };
-    lookup.iter().map(key).collect()
+    lookup.iter().map(checked).collect()
+}
+
+fn key<'a>(target: &Column<'a>, name: &str) -> Found<Column<'a>> {
+    let key = target
+        .block()
+        .column(name)
+        .ok_or_else(|| no_such_name(std::slice::from_ref(target.block()), name))?;
+    if !key.shares_rows_with(target) {
+        let names: Vec<_> = target.loop_columns().map(|column| column.name()).collect();
+        let help = format!("look the row up by {}", one_of(names.iter().map(|name| &**name)));
+        return Err(Failure::new(format!("{name} is not in the same loop as {}", target.name()))
+            .help(Some(help)));
+    }
+    Ok(key)
 }
 
 fn wanted(lookup: &Lookup) -> Vec<Wanted<'_>> {
@@ -177,7 +204,7 @@ fn no_row(keys: &[Column], lookup: &Lookup) -> Box<Failure> {
             ),
         }
     });
-    Failure::new(format!("no row has {}", conditions(lookup))).help(help)
+    Failure::new(format!("no row has {}", equalities(lookup).join(" and "))).help(help)
 }
 
 /// What `query` prints: a column, and its selected rows or else `None` for all of them. The error
@@ -196,7 +223,7 @@ pub fn pick_rows<'a>(
             _ if selection.column.rows() == 0 => {
                 Err(Failure::new(format!("the loop of {name} has no rows")))
             }
-            0 => Err(selection.no_row(lookup)),
+            0 => Err(selection.no_equal_row(lookup)),
             _ => Ok((selection.column, selection.rows.clone())),
         }
     };

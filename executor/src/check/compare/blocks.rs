@@ -5,7 +5,7 @@ use super::keys::Key;
 use super::loops::Loops;
 use super::names::Names;
 use super::pairing::TooManyRows;
-use super::values::Tolerance;
+use super::values::Tolerances;
 use crate::check::wording::summary;
 use cif::{Block, Column, fold_name};
 use foldhash::{HashMap, HashSet};
@@ -15,7 +15,7 @@ const ABSENT: &str = "(absent)";
 
 pub struct Walk<'w> {
     pub names: &'w Names,
-    pub tolerance: &'w Tolerance,
+    pub tolerances: &'w Tolerances,
     pub found: Differences,
 }
 
@@ -80,7 +80,7 @@ impl Walk<'_> {
                 }
             }
             let keys = self.keys(pair);
-            self.found.absorb(Loops::new(columns, keys, self.names, self.tolerance).compare()?);
+            self.found.absorb(Loops::new(columns, keys, self.names, self.tolerances).compare()?);
         }
         self.by_name(
             "save_",

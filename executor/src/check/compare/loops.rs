@@ -7,7 +7,7 @@ use super::differences::{Differences, difference, rank};
 use super::keys::Key;
 use super::names::Names;
 use super::pairing::{self, Keys, ROWS_PER_TASK, Row, TooManyRows};
-use super::values::{Role, Tolerance, contrast};
+use super::values::{Role, Tolerance, Tolerances, contrast};
 use crate::check::numbers::su_column;
 use crate::check::wording::shown;
 use cif::{Column, RowOffset, RowReader};
@@ -19,12 +19,12 @@ pub struct Loops<'a> {
     /// What is read of each side: the keys, the compared columns, and on the reference's side
     /// the `_su` items of those.
     read: [Vec<Column<'a>>; 2],
-    compared: Vec<Compared>,
-    tolerance: &'a Tolerance,
+    compared: Vec<Compared<'a>>,
 }
 
-struct Compared {
+struct Compared<'a> {
     role: Role,
+    tolerance: &'a Tolerance,
     /// Places among the cells that are read.
     cell: usize,
     su_cell: Option<usize>,
@@ -35,7 +35,7 @@ impl<'a> Loops<'a> {
         columns: &[[Column<'a>; 2]],
         keys: Vec<(Key, [Column<'a>; 2])>,
         names: &Names,
-        tolerance: &'a Tolerance,
+        tolerances: &'a Tolerances,
     ) -> Self {
         let kinds: Vec<_> = keys.iter().map(|(kind, _)| *kind).collect();
         let keys = [0, 1].map(|side| Keys {
@@ -53,15 +53,17 @@ impl<'a> Loops<'a> {
         });
         let mut compared = Vec::new();
         for ([expected, _], cell) in columns.iter().zip(kinds.len()..) {
+            let tolerance = tolerances.of(expected, names);
             let su = tolerance.uses_su().then(|| su_column(expected)).flatten();
             compared.push(Compared {
                 role: Role::of(expected, names),
+                tolerance,
                 cell,
                 su_cell: su.map(|_| read[0].len()),
             });
             read[0].extend(su);
         }
-        Loops { keys, read, compared, tolerance }
+        Loops { keys, read, compared }
     }
 
     pub fn compare(&self) -> Result<Differences, TooManyRows> {
@@ -178,11 +180,9 @@ impl<'l, 'a> Walker<'l, 'a> {
             return false;
         }
         self.found.compared += loops.compared.len();
-        for &Compared { role, cell, su_cell } in &loops.compared {
+        for &Compared { role, tolerance, cell, su_cell } in &loops.compared {
             let values = [&expected[cell], &actual[cell]];
-            if let Some(excess) =
-                loops.tolerance.excess(role, values, su_cell.map(|su| &expected[su]))
-            {
+            if let Some(excess) = tolerance.excess(role, values, su_cell.map(|su| &expected[su])) {
                 self.found.add(excess, offset, || {
                     let (line, [expected, actual]) = contrast(values);
                     let place: Vec<_> = [label(loops, &self.readers[0], number)]

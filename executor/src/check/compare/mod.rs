@@ -11,35 +11,52 @@ mod pairing;
 mod values;
 
 use super::evidence::{self, Answer, Documents};
+use super::notation::{Directions, with_unified};
 use crate::outcome::{Difference, Failure, Figure, Verdict};
 use blocks::Walk;
-use cif::{Block, Document};
+use cif::{Aliases, Block};
 use differences::Differences;
 use names::Names;
-use plan::Comparison;
 use plan::text::{count, nearest};
-use values::Tolerance;
+use plan::{Comparison, Notation};
+use values::Tolerances;
 
 pub(super) fn describe(comparison: &Comparison) -> String {
-    format!("the output equals {}", comparison.reference_path)
+    format!("the output equals {}", comparison.reference)
 }
 
 pub(super) fn check(comparison: &Comparison, documents: &Documents) -> Answer {
-    let path = &comparison.reference_path;
     let output = documents.blocks(&comparison.place)?;
-    let digest = comparison
-        .reference
-        .ok_or_else(|| Verdict::Unanswerable(format!("the reference {path} does not exist")))?;
-    let bytes = documents.files.stored(&digest)?;
-    let reference = Document::parse_nonempty(&bytes).map_err(|fault| {
-        Verdict::Unanswerable(format!("the reference {path} is not a valid CIF: {fault}"))
-    })?;
-    let block = comparison.place.block.as_deref().filter(|_| reference.blocks().len() > 1);
-    compare(comparison, evidence::blocks(&reference, block, "reference")?, output)
+    let bytes = documents.files.reference(&comparison.reference)?;
+    let reference = evidence::parse_reference(&bytes, &comparison.reference)?;
+    let reference = evidence::reference_blocks(&reference, &comparison.place)?;
+    compare(comparison, &documents.files.aliases(comparison.notation)?, reference, output)
 }
 
-fn compare(comparison: &Comparison, reference: &[Block], output: &[Block]) -> Answer {
-    let names = Names::new(comparison);
+pub fn compare(
+    comparison: &Comparison,
+    aliases: &Aliases,
+    reference: &[Block],
+    output: &[Block],
+) -> Answer {
+    if comparison.notation == Notation::Exact {
+        return as_written(comparison, Names::new(comparison, None), reference, output);
+    }
+    let names = Names::new(comparison, Some(aliases));
+    let answer = with_unified(reference, aliases, Directions::One, |reference| {
+        with_unified(output, aliases, Directions::One, |output| {
+            as_written(comparison, names, reference.document.blocks(), output.document.blocks())
+        })
+    });
+    answer.flatten().map_err(|error| Verdict::Unanswerable(error.to_string()))?
+}
+
+fn as_written(
+    comparison: &Comparison,
+    names: Names,
+    reference: &[Block],
+    output: &[Block],
+) -> Answer {
     let all_columns =
         || output.iter().chain(reference).flat_map(Block::with_frames).flat_map(Block::columns);
     if let Some(pattern) = names.unmatched(all_columns) {
@@ -51,7 +68,7 @@ fn compare(comparison: &Comparison, reference: &[Block], output: &[Block]) -> An
     }
     let mut walk = Walk {
         names: &names,
-        tolerance: &Tolerance::new(comparison),
+        tolerances: &Tolerances::new(comparison),
         found: Differences::default(),
     };
     walk.files(reference, output)
@@ -82,7 +99,9 @@ fn conclude(found: Differences) -> super::Checked {
             )
         }
     };
-    Err(Failure::new(reason).figure(Some(Figure::Differences { total, rows })))
+    let help =
+        (respelt > 0).then(|| "`notation: any` reads old and dotted names as the same".into());
+    Err(Failure::new(reason).help(help).figure(Some(Figure::Differences { total, rows })))
 }
 
 #[cfg(test)]

@@ -1,22 +1,19 @@
 //! Which names a comparison covers.
 
-use cif::{Column, fold_name};
+use crate::check::pattern;
+use cif::{Aliases, Column, fold_name};
 use plan::Comparison;
 use regex::bytes::Regex;
 
 pub struct Names {
-    entries: Vec<(String, Option<Regex>)>,
+    entries: Vec<Pattern>,
     ignore: Vec<Regex>,
+    /// Those of each entry of `tolerances`.
+    by_name: Vec<Vec<Pattern>>,
 }
 
-/// Only `*` and `?` are special, since real names hold brackets.
-fn compile(pattern: &str) -> Option<Regex> {
-    let folded = String::from_utf8_lossy(&fold_name(pattern.as_bytes())).into_owned();
-    plan::text::regex(&format!(
-        "^{}$",
-        regex::escape(&folded).replace(r"\*", "(?-u:.)*").replace(r"\?", ".")
-    ))
-}
+/// As written, and compiled unless it is too long.
+type Pattern = (String, Option<Regex>);
 
 fn covers(pattern: &Regex, column: &Column) -> bool {
     let name = fold_name(column.name_bytes());
@@ -34,15 +31,27 @@ fn has_brackets(column: &Column) -> bool {
 }
 
 impl Names {
-    pub fn new(comparison: &Comparison) -> Self {
+    /// With `aliases`, it is for files in our own notation.
+    pub fn new(comparison: &Comparison, aliases: Option<&Aliases>) -> Self {
+        let compile = |text: &str| match aliases {
+            Some(aliases) => pattern::of_dotted_names(text, aliases),
+            None => pattern::of_names(text),
+        };
+        let all =
+            |texts: &[String]| texts.iter().map(|text| (text.clone(), compile(text))).collect();
         Names {
-            entries: comparison
-                .entries
-                .iter()
-                .map(|pattern| (pattern.clone(), compile(pattern)))
-                .collect(),
-            ignore: comparison.ignore.iter().filter_map(|pattern| compile(pattern)).collect(),
+            entries: all(&comparison.entries),
+            ignore: comparison.ignore.iter().filter_map(|text| compile(text)).collect(),
+            by_name: comparison.by_name.iter().map(|(texts, _)| all(texts)).collect(),
         }
+    }
+
+    /// The first entry of `tolerances` that is for this name.
+    pub fn tolerance_of(&self, column: &Column) -> Option<usize> {
+        let fits = |(_, pattern): &Pattern| {
+            pattern.as_ref().is_some_and(|pattern| covers(pattern, column))
+        };
+        self.by_name.iter().position(|patterns| patterns.iter().any(fits))
     }
 
     /// An `_su` item is part of its value, so a pattern for the value covers it.
@@ -83,6 +92,7 @@ impl Names {
         };
         self.entries
             .iter()
+            .chain(self.by_name.iter().flatten())
             .find(|(_, pattern)| !pattern.as_ref().is_some_and(is_used))
             .map(|(written, _)| written.as_str())
     }

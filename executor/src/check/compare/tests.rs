@@ -1,21 +1,24 @@
 use super::*;
-use plan::Place;
+use cif::Document;
+use plan::{Deviations, Place, Reference};
 
 fn exactly() -> Comparison {
     Comparison {
-        place: Place { output: None, block: None },
-        reference_path: "ref.cif".into(),
-        reference: None,
+        place: Place::default(),
+        reference: Reference::Input("input_cif".into()),
+        notation: Notation::Exact,
         entries: Vec::new(),
         ignore: Vec::new(),
-        allowed_deviation: None,
-        relative_deviation: None,
-        allowed_su: None,
+        deviations: Deviations::default(),
+        by_name: Vec::new(),
     }
 }
 
 fn within(deviation: &str) -> Comparison {
-    Comparison { allowed_deviation: Some(deviation.into()), ..exactly() }
+    Comparison {
+        deviations: Deviations { absolute: Some(deviation.into()), ..Deviations::default() },
+        ..exactly()
+    }
 }
 
 /// Empty for a pass.
@@ -23,7 +26,7 @@ fn complaint(comparison: &Comparison, reference: &str, output: &str) -> String {
     let files = [reference, output].map(|body| format!("#\\#CIF_2.0\ndata_x\n{body}\n"));
     let [reference, output] =
         files.each_ref().map(|file| Document::parse(file.as_bytes()).unwrap());
-    match compare(comparison, reference.blocks(), output.blocks()) {
+    match compare(comparison, &Aliases::default(), reference.blocks(), output.blocks()) {
         Ok(()) => String::new(),
         Err(Verdict::Failed(failure)) => failure.reason,
         Err(other) => panic!("{other:?}"),
@@ -89,8 +92,11 @@ fn an_uncertainty_is_part_of_its_value() {
 
 #[test]
 fn only_the_references_uncertainty_widens_the_tolerance() {
-    let comparison =
-        Comparison { allowed_su: Some("3".into()), ignore: vec!["*_su".into()], ..exactly() };
+    let comparison = Comparison {
+        deviations: Deviations { su: Some("3".into()), ..Deviations::default() },
+        ignore: vec!["*_su".into()],
+        ..exactly()
+    };
     assert_rows(
         &comparison,
         &[

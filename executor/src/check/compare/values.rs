@@ -6,8 +6,8 @@ use super::names::Names;
 use crate::check::numbers::{approximate, decimal, uncertainty};
 use crate::check::wording::shown;
 use cif::{BigDecimal, Column, Kind, Number, Value, elements, item_of};
-use plan::Comparison;
 use plan::text::short;
+use plan::{Comparison, Deviations};
 
 /// A whole number under a name with one of these words counts or names something.
 const COUNTING_WORDS: [&str; 16] = [
@@ -85,15 +85,31 @@ fn class(value: &Value) -> Class {
     }
 }
 
-impl Tolerance {
+/// The check's own, and those of its entries of `tolerances`.
+pub struct Tolerances {
+    general: Tolerance,
+    by_name: Vec<Tolerance>,
+}
+
+impl Tolerances {
     pub fn new(comparison: &Comparison) -> Self {
+        let by_name = comparison.by_name.iter().map(|(_, own)| Tolerance::new(own)).collect();
+        Tolerances { general: Tolerance::new(&comparison.deviations), by_name }
+    }
+
+    pub fn of(&self, column: &Column, names: &Names) -> &Tolerance {
+        names.tolerance_of(column).map_or(&self.general, |index| &self.by_name[index])
+    }
+}
+
+impl Tolerance {
+    fn new(Deviations { absolute, relative, su }: &Deviations) -> Self {
         let read = |text: &Option<String>| text.as_deref().and_then(decimal);
-        let deviations = [&comparison.allowed_deviation, &comparison.relative_deviation];
         Tolerance {
-            absolute: read(&comparison.allowed_deviation),
-            relative: read(&comparison.relative_deviation),
-            su_multiple: read(&comparison.allowed_su),
-            roughly: deviations.map(|text| {
+            absolute: read(absolute),
+            relative: read(relative),
+            su_multiple: read(su),
+            roughly: [absolute, relative].map(|text| {
                 text.as_ref().and_then(|text| approximate(text.as_bytes())).unwrap_or(0.0)
             }),
         }

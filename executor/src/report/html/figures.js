@@ -95,14 +95,22 @@ function curveFigure({ variable, worst, time, expected, delivered, low, high }) 
   );
 }
 
-function differencesFigure({ total, rows }) {
+function tableFigure(headings, rows, total) {
   const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
   return html(
     "div",
     {},
-    html("table", { class: "differences" }, row("th", ["Name", "Row", "Reference", "Output"]), rows.map((r) => row("td", [r.name, r.row, r.expected, r.actual]))),
+    html("table", { class: "differences" }, row("th", headings), rows.map((cells) => row("td", cells))),
     total > rows.length && html("p", { class: "muted" }, `and ${total - rows.length} more`),
   );
+}
+
+function differencesFigure({ total, rows }) {
+  return tableFigure(["Name", "Row", "Reference", "Output"], rows.map((r) => [r.name, r.row, r.expected, r.actual]), total);
+}
+
+function breachesFigure({ total, rows }) {
+  return tableFigure(["Rule", "Fault"], rows.map((r) => [r.rule, r.message]), total);
 }
 
 function timelineFigure(stints, seconds, resultOf) {

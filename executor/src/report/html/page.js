@@ -123,6 +123,7 @@ function failedCheck({ message, failure = {} }, suite) {
       facts.length > 0 && html("div", {}, list, figure?.kind === "range" && rangeFigure(figure)),
     ),
     figure?.kind === "differences" && differencesFigure(figure),
+    figure?.kind === "breaches" && breachesFigure(figure),
     figure?.kind === "curve" && curveFigure(figure),
   );
 }

@@ -4,6 +4,8 @@ use super::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::outcome::{CaseReport, CaseResult, CheckReport, Difference, Figure};
 use plan::text::{printable, printable_lines};
 
+const SHOWN_ROWS: usize = 12;
+
 pub fn render(case: &CaseReport, repeats_error: bool) -> String {
     let (style, word) = match case.result {
         _ if case.details().would_run => (BOLD, "RUN"),
@@ -86,6 +88,13 @@ fn check(check: &CheckReport, suite: &str) -> Vec<String> {
             format!("  {name:first$}  {row:second$}  {expected:third$}  {actual}")
         }));
         lines.extend((*total > rows.len()).then(|| format!("  and {} more", total - rows.len())));
+    }
+    if let Some(Figure::Breaches { total: total @ 2.., rows }) = &failure.figure {
+        let shown = rows.iter().take(SHOWN_ROWS);
+        lines.extend(shown.map(|breach| {
+            format!("  {}: {}", printable(&breach.rule), printable(&breach.message))
+        }));
+        lines.extend((*total > SHOWN_ROWS).then(|| format!("  and {} more", total - SHOWN_ROWS)));
     }
     lines
 }

@@ -51,6 +51,7 @@ fn case(stored: Case, renamed: &Renamed) -> Option<live::Case> {
             steps: steps.into_iter().map(step).collect::<Option<_>>()?,
             call: call(own)?,
             checks: checks.into_iter().map(|check| Arc::new(check.into())).collect(),
+            follow_ups: Vec::new(),
         }),
     };
     let notes = live::Notes::shared(stored.description, stored.preconditions);
@@ -111,12 +112,16 @@ impl From<Assertion> for live::Assertion {
                 place: place.into(),
                 name,
                 lookup: lookup.into_iter().map(|(name, value)| (name, value.into())).collect(),
+                lookup_patterns: Vec::new(),
                 question: question.into(),
+                notation: live::Notation::Exact,
             }),
             Assertion::Compare(comparison) => Self::Compare(Box::new(comparison.into())),
-            Assertion::Text(source, test) => {
-                Self::Text(live::TextCheck { source: source.into(), test: test.into() })
-            }
+            Assertion::Text(source, test) => Self::Text(live::TextCheck {
+                source: source.into(),
+                test: test.into(),
+                is_negated: false,
+            }),
             Assertion::Sbml { expected, variables, method } => Self::Sbml(live::SbmlCheck {
                 expected: expected.map(Digest),
                 variables,
@@ -169,13 +174,19 @@ impl From<Comparison> for live::Comparison {
     fn from(stored: Comparison) -> Self {
         Self {
             place: stored.place.into(),
-            reference_path: stored.reference_path,
-            reference: stored.reference.map(Digest),
+            reference: live::Reference::File {
+                path: stored.reference_path,
+                content: stored.reference.map(Digest),
+            },
+            notation: live::Notation::Exact,
             entries: stored.entries,
             ignore: stored.ignore,
-            allowed_deviation: stored.allowed_deviation,
-            relative_deviation: stored.relative_deviation,
-            allowed_su: stored.allowed_su,
+            deviations: live::Deviations {
+                absolute: stored.allowed_deviation,
+                relative: stored.relative_deviation,
+                su: stored.allowed_su,
+            },
+            by_name: Vec::new(),
         }
     }
 }

@@ -1,0 +1,194 @@
+//! `text_compare`: a text output against a reference, line by line, with numbers within a tolerance.
+
+use super::evidence::{Answer, Files};
+use super::numbers::decimal;
+use crate::outcome::{Difference, Failure, Figure, Verdict};
+use cif::{BigDecimal, Number};
+use plan::text::{count, short};
+use plan::{Deviations, TextComparison};
+use regex::bytes::Regex;
+use std::borrow::Cow;
+
+const KEPT_DIFFERENCES: usize = 12;
+/// The columns of a SHELX reflection: h, k, l, the intensity and its sigma. They may touch.
+const HKL_WIDTHS: [usize; 5] = [4, 4, 4, 8, 8];
+
+/// With its number in the file.
+type Line<'t> = (usize, &'t [u8]);
+
+struct Tolerance {
+    absolute: BigDecimal,
+    relative: BigDecimal,
+}
+
+pub(super) fn describe(check: &TextComparison) -> String {
+    format!(
+        "{} equals {}",
+        check
+            .place
+            .output
+            .as_ref()
+            .map_or("the output".into(), |name| format!("the output {name}")),
+        check.reference
+    )
+}
+
+pub(super) fn check(check: &TextComparison, files: &Files) -> Answer {
+    let output = files.output(check.place.output.as_deref())?;
+    let ignored = check
+        .ignored_lines
+        .iter()
+        .map(|pattern| plan::text::regex(pattern))
+        .collect::<Option<Vec<_>>>();
+    let ignored = ignored
+        .ok_or_else(|| Verdict::Unanswerable("a pattern of `ignore_lines` is unusable".into()))?;
+    Ok(compare([&files.reference(&check.reference)?, output], &ignored, &check.deviations)?)
+}
+
+fn compare(files: [&[u8]; 2], ignored: &[Regex], deviations: &Deviations) -> super::Checked {
+    let read = |given: &Option<String>| given.as_deref().and_then(decimal).unwrap_or_default();
+    let tolerance =
+        Tolerance { absolute: read(&deviations.absolute), relative: read(&deviations.relative) };
+    let texts = files.map(decoded);
+    let [mut expected, mut actual] = texts.each_ref().map(|text| lines(text, ignored));
+    let (mut compared, mut total, mut rows) = (0, 0, Vec::new());
+    loop {
+        let pair = [expected.next(), actual.next()];
+        match pair {
+            [None, None] => break,
+            [Some((_, one)), Some((_, other))]
+                if one == other || tolerance.accepts_lines([one, other]) =>
+            {
+                compared += 1
+            }
+            _ => {
+                total += 1;
+                rows.extend((total <= KEPT_DIFFERENCES).then(|| difference(pair)));
+            }
+        }
+    }
+    match rows.first() {
+        None if compared == 0 => Err(Failure::new("nothing was compared")),
+        None => Ok(()),
+        Some(Difference { name, expected, actual, .. }) => {
+            let reason = format!(
+                "it differs in {}; the first is {name}: expected {expected}, got {actual}",
+                count(total, "line")
+            );
+            Err(Failure::new(reason).figure(Some(Figure::Differences { total, rows })))
+        }
+    }
+}
+
+/// A byte order mark says how. Without one, the bytes are compared as they are.
+fn decoded(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
+}
+
+/// Less those that are empty or ignored.
+fn lines<'t>(text: &'t [u8], ignored: &'t [Regex]) -> impl Iterator<Item = Line<'t>> {
+    let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+    let numbered = (1..).zip(text.split(move |&byte| byte == line_end).map(<[u8]>::trim_ascii_end));
+    numbered.filter(|(_, line)| {
+        !line.is_empty() && !ignored.iter().any(|pattern| pattern.is_match(line))
+    })
+}
+
+fn difference(pair: [Option<Line>; 2]) -> Difference {
+    let number = pair[1].or(pair[0]).map_or(0, |(number, _)| number);
+    let shown = |(_, line): Line| {
+        format!("'{}'", short(&String::from_utf8_lossy(&line[..line.len().min(1000)])))
+    };
+    let [expected, actual] = pair.map(|line| line.map_or("(no such line)".into(), shown));
+    Difference { name: format!("line {number}"), row: String::new(), expected, actual }
+}
+
+impl Tolerance {
+    fn accepts_lines(&self, lines: [&[u8]; 2]) -> bool {
+        let [expected, actual] = match lines.map(reflection) {
+            [Some(expected), Some(actual)] => [expected, actual],
+            _ => lines.map(|line| words(line).collect()),
+        };
+        let is_reflection = reflection(lines[0]).is_some();
+        let accepts = |(place, (one, other)): (usize, (&&[u8], &&[u8]))| {
+            one == other
+                || self.accepts_numbers([one, other], is_reflection && matches!(place, 3 | 4))
+        };
+        expected.len() == actual.len() && expected.iter().zip(&actual).enumerate().all(accepts)
+    }
+
+    /// Two whole numbers count or name something, unless they are known to be measured.
+    fn accepts_numbers(&self, words: [&[u8]; 2], is_measured: bool) -> bool {
+        let [Some(expected), Some(actual)] = words.map(Number::parse) else { return false };
+        if !is_measured
+            && words.iter().all(|word| !word.contains(&b'.'))
+            && expected.is_plain_integer()
+            && actual.is_plain_integer()
+        {
+            return expected == actual;
+        }
+        let is_near = |[one, other]: [Option<BigDecimal>; 2]| {
+            one.zip(other).is_some_and(|(one, other)| {
+                (&other - &one).abs() <= self.absolute.clone().max(&self.relative * one.abs())
+            })
+        };
+        let numbers = [expected, actual];
+        is_near(numbers.map(|number| number.exact()))
+            && (numbers.iter().all(|number| !number.has_uncertainty())
+                || is_near(numbers.map(|number| number.uncertainty())))
+    }
+}
+
+/// Blanks part them, and so does punctuation, which stays as a word of its own.
+fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_punctuation = |byte: &u8| b",;:=[]{}%".contains(byte);
+    let pieces = line.split(u8::is_ascii_whitespace);
+    pieces.flat_map(move |piece| {
+        piece.chunk_by(move |one, next| !is_punctuation(one) && !is_punctuation(next))
+    })
+}
+
+/// Its five numbers, and then any other words.
+fn reflection(line: &[u8]) -> Option<Vec<&[u8]>> {
+    let (mut fields, mut rest) = (Vec::new(), line);
+    for (place, width) in HKL_WIDTHS.into_iter().enumerate() {
+        let (field, later) = rest.split_at_checked(width)?;
+        let field = field.trim_ascii_start();
+        // Other lines of numbers may happen to fit the columns.
+        Number::parse(field)
+            .filter(|_| place >= 3 || !field.contains(&b'.') && field.len() < width)?;
+        fields.push(field);
+        rest = later;
+    }
+    Some(fields.into_iter().chain(words(rest)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_measured_numbers_get_the_tolerance() {
+        let deviations =
+            Deviations { absolute: Some("1.5".into()), relative: Some("0.01".into()), su: None };
+        for (reference, output, is_equal) in [
+            ("C1 1 0.25 R1=0.03,", "C1  1   0.250 R1 = 0.04,\r\n\n", true),
+            ("C1 1 0.25", "C1 2 0.25", false),
+            ("C1 1 0.25", "C2 1 0.25", false),
+            ("C1 1 0.25", "C1 1 nan", false),
+            ("a 1.0(1)", "a 1.0", false),
+            ("a\nb", "a", false),
+            ("   1   0  1012345.6712345.67", "   1   0  1012346.0012340.00", true),
+            ("   1   0  1012345.6712345.67", "   1   0  1092345.6712345.67", false),
+            ("   1   0  10    1234      12", "   1   0  10    1235      12", true),
+            ("   1   0  10   12.34    1.20", "   1   1  10   12.34    1.20", false),
+            ("", "", false),
+        ] {
+            let verdict = compare([reference, output].map(str::as_bytes), &[], &deviations);
+            assert_eq!(verdict.is_ok(), is_equal, "{reference} | {output}");
+        }
+    }
+}

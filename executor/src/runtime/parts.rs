@@ -1,0 +1,73 @@
+//! Joins the reports of a case's own command and of its follow-ups.
+
+use super::workload::{Entry, Role};
+use crate::outcome::CaseReport;
+use crate::schedule::CaseId;
+use foldhash::HashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The reports of the cases that still lack one.
+#[derive(Default)]
+pub struct Parts(HashMap<CaseId, BTreeMap<CaseId, CaseReport>>);
+
+impl Parts {
+    /// Returns the whole case and its report, once this is the last of its parts.
+    pub fn add(
+        &mut self,
+        entries: &[Entry],
+        part: CaseId,
+        report: CaseReport,
+    ) -> Option<(CaseId, CaseReport)> {
+        let case = entries[part].whole(part);
+        let count = entries[case].run().parts().count();
+        if count == 1 {
+            return Some((case, report));
+        }
+        let reports = self.0.entry(case).or_default();
+        reports.insert(part, report);
+        if reports.len() < count {
+            return None;
+        }
+        let mut reports = self.0.remove(&case)?.into_iter();
+        let (_, mut whole) = reports.next()?;
+        let was_green = !whole.result.is_red();
+        for (part, report) in reports {
+            // One that never ran says nothing new of a case that has failed already.
+            if let (Role::FollowUp { label, .. }, true) =
+                (&entries[part].role, was_green || !report.checks.is_empty())
+            {
+                absorb(&mut whole, report, label.as_deref());
+            }
+        }
+        Some((case, whole))
+    }
+
+    /// Whether a follow-up that has ended keeps its case from passing.
+    pub fn has_failed(&self, case: CaseId) -> bool {
+        self.0
+            .get(&case)
+            .is_some_and(|reports| reports.values().any(|report| report.result.is_red()))
+    }
+}
+
+fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
+    let labelled = |text: &str| label.map_or(text.into(), |label| format!("in {label}: {text}"));
+    for check in &mut part.checks {
+        Arc::make_mut(check).message = labelled(&check.message);
+    }
+    if part.result > whole.result {
+        (whole.result, whole.message) = (part.result, part.message.as_deref().map(labelled));
+    }
+    whole.cached &= part.cached;
+    whole.seconds += part.seconds;
+    whole.checks.append(&mut part.checks);
+    if let Some(details) = part.details {
+        let own = whole.details_mut();
+        own.warnings.extend(details.warnings.iter().map(|warning| labelled(warning)));
+        own.why.extend(details.why.iter().map(|why| labelled(why)));
+        own.description = own.description.take().or(details.description);
+        own.cancelled |= details.cancelled;
+        own.would_run |= details.would_run;
+    }
+}
