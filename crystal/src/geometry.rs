@@ -43,21 +43,36 @@ pub struct Bond {
     pub length: f64,
 }
 
-pub(crate) fn locate(
-    structure: &Structure,
-    cell: &Cell,
-    atom: &Atom,
-) -> Result<Point, Unmeasurable> {
-    let label = || atom.label.to_string();
-    let site = structure.site(&atom.label).ok_or_else(|| Unmeasurable::NoAtom(label()))?;
-    let (listed, rounding) = (site.coordinates().zip(site.of_position(|part| part.rounding)))
-        .ok_or_else(|| Unmeasurable::NoPosition(label()))?;
-    let operator = (structure.symmetry.operator(atom.code.as_bytes()))
-        .ok_or_else(|| Unmeasurable::NoOperator(atom.code.to_string()))?;
-    Ok(Point {
-        position: cell.to_cartesian * operator.apply(listed),
-        rounding: rounding.dot(cell.edges()),
-    })
+/// Finds atoms by their labels and codes. A table names each site many times.
+pub(crate) struct Locator<'s> {
+    structure: &'s Structure<'s>,
+    cell: &'s Cell,
+    /// Of each site as it is listed.
+    points: Vec<Option<Point>>,
+}
+
+impl<'s> Locator<'s> {
+    pub fn new(structure: &'s Structure<'s>, cell: &'s Cell) -> Self {
+        let edges = cell.edges();
+        let point = |site: &Site| {
+            let rounding = site.of_position(|part| part.rounding)?.dot(edges);
+            Some(Point { position: cell.to_cartesian * site.coordinates()?, rounding })
+        };
+        Locator { structure, cell, points: structure.sites.iter().map(point).collect() }
+    }
+
+    pub fn locate(&self, atom: &Atom) -> Result<Point, Unmeasurable> {
+        let (structure, label) = (self.structure, || atom.label.to_string());
+        let &index = structure.by_label.get(&atom.label).ok_or_else(|| Unmeasurable::NoAtom(label()))?;
+        let point = self.points[index].ok_or_else(|| Unmeasurable::NoPosition(label()))?;
+        if atom.code == "." {
+            return Ok(point);
+        }
+        let mate = (structure.symmetry.operator(atom.code.as_bytes()).zip(structure.sites[index].coordinates()))
+            .map(|(operator, listed)| operator.apply(listed))
+            .ok_or_else(|| Unmeasurable::NoOperator(atom.code.to_string()))?;
+        Ok(Point { position: self.cell.to_cartesian * mate, ..point })
+    }
 }
 
 /// In degrees.
@@ -70,6 +85,7 @@ pub(crate) fn angle(one: DVec3, apex: DVec3, other: DVec3) -> f64 {
 /// a label, which a blank and a symmetry code or an operator may follow.
 pub fn measure(structure: &Structure, atoms: &[String]) -> Result<f64, Unmeasurable> {
     let cell = structure.cell.as_ref().map_err(Clone::clone)?;
+    let locator = Locator::new(structure, cell);
     let position = |text: &String| {
         let is_label = structure.site(text).is_some();
         let (label, code) =
@@ -77,7 +93,7 @@ pub fn measure(structure: &Structure, atoms: &[String]) -> Result<f64, Unmeasura
         if structure.sites.iter().filter(|site| site.label == label).count() > 1 {
             return Err(Unmeasurable::Ambiguous(label.into()));
         }
-        Ok(locate(structure, cell, &Atom { label: label.into(), code: code.trim().into() })?
+        Ok(locator.locate(&Atom { label: label.into(), code: code.trim().into() })?
             .position)
     };
     let value = match atoms.iter().map(position).collect::<Result<Vec<_>, _>>()?[..] {

@@ -41,6 +41,8 @@ pub fn item_text<'a>(block: &'a Block<'a>, name: &str) -> Option<Text<'a>> {
 
 fn text_of<'a>(value: &Value<'a>) -> Text<'a> {
     match value.text() {
+        // Half of all the texts in a structure.
+        Cow::Borrowed(b".") => ".".into(),
         Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes.trim_ascii()),
         Cow::Owned(bytes) => String::from_utf8_lossy(bytes.trim_ascii()).into_owned().into(),
     }

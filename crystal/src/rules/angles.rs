@@ -12,10 +12,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(structure: &Structure) -> Vec<Breach> {
-    check_table(structure, &structure.stated.angles, 2, |cell, [one, apex, other]| {
+    check_table(structure, &structure.stated.angles, 2, |[one, apex, other], cell_rounding| {
         let swing =
             |end: Point| (end.rounding + apex.rounding) / end.position.distance(apex.position);
-        let effect = swing(one) + swing(other) + cell.relative_rounding();
+        let effect = swing(one) + swing(other) + cell_rounding;
         (angle(one.position, apex.position, other.position), effect.to_degrees())
     })
 }

@@ -1,7 +1,6 @@
 use super::{Breach, Rule};
 use crate::Structure;
-use crate::cell::Cell;
-use crate::geometry::{Point, locate};
+use crate::geometry::{Locator, Point};
 use crate::structure::Listed;
 
 pub const RULE: Rule = Rule {
@@ -13,26 +12,28 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(structure: &Structure) -> Vec<Breach> {
-    check_table(structure, &structure.stated.bonds, 4, |cell, [one, other]| {
+    check_table(structure, &structure.stated.bonds, 4, |[one, other], cell_rounding| {
         let length = one.position.distance(other.position);
-        (length, one.rounding + other.rounding + length * cell.relative_rounding())
+        (length, one.rounding + other.rounding + length * cell_rounding)
     })
 }
 
-/// `compute` gives a row's value, and how far the rounding of its inputs could move that.
+/// From a row's atoms and the cell's relative rounding, `compute` gives its value and how far
+/// rounding could move that.
 pub(super) fn check_table<const ATOMS: usize>(
     structure: &Structure,
     rows: &[Listed<ATOMS>],
     decimals: usize,
-    compute: impl Fn(&Cell, [Point; ATOMS]) -> (f64, f64),
+    compute: impl Fn([Point; ATOMS], f64) -> (f64, f64),
 ) -> Vec<Breach> {
     let Ok(cell) = &structure.cell else { return Vec::new() };
+    let (locator, cell_rounding) = (Locator::new(structure, cell), cell.relative_rounding());
     let breach = |Listed { atoms, value }: &Listed<ATOMS>| {
         let mut points = [Point::default(); ATOMS];
         let located = (points.iter_mut().zip(atoms)).try_for_each(|(point, atom)| {
-            locate(structure, cell, atom).map(|found| *point = found)
+            locator.locate(atom).map(|found| *point = found)
         });
-        let objection = match located.map(|()| compute(cell, points)) {
+        let objection = match located.map(|()| compute(points, cell_rounding)) {
             Ok((computed, effect)) if value.agrees_with(computed, effect) => return None,
             Ok((computed, _)) => format!("the coordinates give {computed:.decimals$}"),
             Err(lack) => lack.to_string(),
