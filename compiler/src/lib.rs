@@ -41,14 +41,29 @@ pub struct Options {
     pub allowed_paths: Vec<PathBuf>,
     pub variables: BTreeMap<String, String>,
     pub sbml: sbml::Selection,
-    /// References that do not exist are about to be written.
-    pub updating_references: bool,
+    /// The tags of `sbml` are then left for the executor to apply to the cases of suites. It must
+    /// know of all cases that share a reference.
+    pub keeps_unselected_cases: bool,
+    pub references: References,
+    /// By slug. They replace those that the suites name.
+    pub versions: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum References {
+    #[default]
+    Required,
+    /// That is then an error of the case alone, if it is run.
+    MayBeMissing,
+    ToBeWritten,
 }
 
 pub struct Compiled {
     pub findings: Vec<Finding>,
     /// Complete only if no finding is an error.
     pub suites: Vec<Suite>,
+    /// The real path of each file or folder that may be a suite, with its name in the plan.
+    pub names: Vec<(PathBuf, String)>,
     pub references: Vec<Reference>,
     /// The real path of every file that went into the plan as anything but a reference.
     pub inputs: BTreeSet<PathBuf>,
@@ -80,6 +95,9 @@ struct Unit {
     commands: BTreeSet<(System, String)>,
     variables: Vec<String>,
     globs: Vec<FileGlob>,
+    /// Of a suite file, whether or not they are selected.
+    has_cases: bool,
+    tags: BTreeSet<String>,
 }
 
 struct Context<'a> {
@@ -98,11 +116,21 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
         Context { options, files: Files::new(options, spool)?, specs, budget: Default::default() };
     let mut units: Vec<Unit> =
         found.yaml.par_iter().with_max_len(1).map(|file| suite::compile(file, &context)).collect();
-    units.extend(sbml::compile(&found.sbml, &context)?);
+    let tags_of_suites = units
+        .iter()
+        .any(|unit| unit.has_cases)
+        .then(|| units.iter().flat_map(|unit| unit.tags.clone()).collect::<Vec<_>>());
+    units.extend(sbml::compile(&found.sbml, tags_of_suites.as_deref(), &context)?);
 
     let mut compiled = Compiled {
         findings: context.specs.findings(),
         suites: Vec::new(),
+        names: found
+            .yaml
+            .iter()
+            .chain(&found.sbml)
+            .map(|source| (source.real.clone(), source.name.clone()))
+            .collect(),
         references: Vec::new(),
         inputs: found.yaml.iter().map(|file| file.real.clone()).collect(),
         configurations: found.configurations,
@@ -124,7 +152,11 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
     compiled.watched.extend(context.specs.paths().map(FileGlob::all_of));
     context.files.finish(&mut compiled)?;
     if compiled.count(Severity::Error) == 0 {
-        if compiled.suites.is_empty() {
+        if compiled.suites.is_empty() && tags_of_suites.is_some() {
+            return Err(usage(
+                "no case passes both `--tag` and `--exclude-tag`; widen one of them".into(),
+            ));
+        } else if compiled.suites.is_empty() {
             let folders = options
                 .paths
                 .iter()
@@ -134,6 +166,13 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
                 None => "a suite is a .yaml file with `test_cases`, or a folder of SBML cases named NNNNN".into(),
             };
             return Err(usage(format!("no test case found in {}; {help}", found.searched)));
+        }
+        let slugs = || commands.iter().filter_map(|(system, _)| Some(system.application()?.0));
+        if let Some(slug) = options.versions.keys().find(|slug| slugs().all(|used| used != *slug)) {
+            let help = plan::text::suggestion(slug, slugs(), "they use");
+            return Err(usage(format!(
+                "--application-version {slug}: no case uses that application; {help}"
+            )));
         }
         if let Some(name) = options.variables.keys().find(|name| !variables.contains(name)) {
             let help =

@@ -68,6 +68,8 @@ fn value(kind: &Kind) -> Value {
         Kind::NonEmptyList(item) => json!({"type": "array", "items": value(item), "minItems": 1}),
         Kind::Object(shape) => object(shape, &[]),
         Kind::Named(inner) => json!({"type": "object", "additionalProperties": value(inner)}),
-        Kind::OrMap(other, map) => json!({"anyOf": [value(other), value(map)]}),
+        Kind::OrMap(one, other) | Kind::OrList(one, other) => {
+            json!({"anyOf": [value(one), value(other)]})
+        }
     }
 }

@@ -9,7 +9,8 @@ pub const PLACEHOLDER: &str = "<FILL IN";
 pub struct Sample {
     /// From the suite's folder.
     pub path: String,
-    pub is_structure: bool,
+    /// The rules of a sound structure that it breaks itself. `None` if it is no structure.
+    pub broken_rules: Option<Vec<&'static str>>,
 }
 
 /// One case per command that a suite can drive, or `None` if there is none.
@@ -39,11 +40,11 @@ fn case(command: &Command, sample: &Sample) -> String {
     lines.push("      - {result_type: status, expected: successful}".into());
     if command.main_output_name().is_some() {
         // QCrBox merges the output into the input, so a structure that goes in comes out as one.
-        if sample.is_structure
-            && command.parameters.iter().any(|parameter| parameter.dtype == Dtype::Cif)
-        {
-            lines.push("      - {result_type: structure_valid}".into());
-        }
+        let takes_cif = command.parameters.iter().any(|parameter| parameter.dtype == Dtype::Cif);
+        lines.extend(sample.broken_rules.as_ref().filter(|_| takes_cif).map(|broken| match &broken[..] {
+            [] => "      - {result_type: structure_valid}".into(),
+            _ => format!("      - {{result_type: structure_valid, ignore: [{}]}}  # the sample breaks these itself", broken.join(", ")),
+        }));
         lines.push("      # To check the whole output, uncomment this and run once with --update-references.".into());
         let reference =
             quoted(&format!("references/{}.cif", plan::disk::plain_name(&command.name)));
@@ -60,13 +61,21 @@ fn value(parameter: &Parameter, cif: &str) -> String {
         .clone()
         .or_else(|| Some(Literal { text: parameter.valid.choices.first()?.clone(), quoted: true }));
     match (parameter.dtype, default.and_then(|default| parameter.typed(&Value::Untyped(default)))) {
-        (Dtype::Cif, _) => quoted(cif),
+        _ if takes_a_cif(parameter) => quoted(cif),
         (Dtype::OutputName, _) => quoted("output.cif"),
         (_, Some(Value::Str(text))) => quoted(&text),
         (_, Some(other)) => other.to_string(),
         (Dtype::File, None) => quoted(&format!("{PLACEHOLDER}: the path of {}>", parameter.name)),
         (_, None) => quoted(&format!("{PLACEHOLDER}: {}>", parameter.name)),
     }
+}
+
+/// By its type, or as a file with a name such as `structure_cif` or `cif1`.
+fn takes_a_cif(parameter: &Parameter) -> bool {
+    let name = parameter.name.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    parameter.dtype == Dtype::Cif
+        || parameter.dtype == Dtype::File && words.any(|word| matches!(word, "cif" | "ciffile"))
 }
 
 /// A JSON string is a YAML string too.

@@ -8,9 +8,10 @@ use crate::files::{self, Loader, Role};
 use crate::lower::{self, Lowered, LoweredSteps};
 use crate::mistake::{Mistake, Mistakes, locate, name_case};
 use crate::parse::expand::{Matrix, Variables};
+use crate::parse::marks::{self, Marks};
 use crate::parse::template::{self, CaseTemplate, CheckTemplate, SuiteTemplate};
 use crate::parse::{Parser, recognise};
-use crate::rules::{self, missing_file, too_large};
+use crate::rules::{self, matrix_condition, missing_file, too_large};
 use crate::yaml::{self, Node, Text};
 use crate::{Context, Reference, Unit};
 use foldhash::HashSet;
@@ -62,12 +63,14 @@ pub fn compile(source: &Source, context: &Context) -> Unit {
 }
 
 /// One case of a matrix, or an ordinary one, after its tree is gone.
+#[derive(Default)]
 struct Compiled {
     name: Option<(String, Span)>,
     /// The ids of the steps that it and its own steps refer to.
     used_steps: Vec<String>,
     mistakes: Mistakes,
     notes: Option<Arc<plan::Notes>>,
+    marks: Marks,
     lowered: Option<Lowered>,
 }
 
@@ -87,7 +90,7 @@ fn read(
     let mut files = Loader {
         files: &context.files,
         project: &project,
-        updating_references: context.options.updating_references,
+        references: context.options.references,
         protects_references: false,
         dictionary: None,
     };
@@ -96,7 +99,13 @@ fn read(
         rules::check_file(&dictionary, mistakes);
         files.dictionary = dictionary.digest();
     }
-    let parser = Parser { files, specs: &context.specs, root: &root, path: &source.path };
+    let parser = Parser {
+        files,
+        specs: &context.specs,
+        root: &root,
+        path: &source.path,
+        versions: &context.options.versions,
+    };
     let steps = parser.steps(&root);
     if let Err(mistake) = charge(&cases, steps.calls.len(), context) {
         mistakes.push(*mistake);
@@ -198,23 +207,37 @@ impl Stages<'_> {
             CheckTemplate::Varying(_) => None,
         });
         let common = Common { matrix: &matrix, notes, checks: &checks, shared: shared.collect() };
-        if matrix.combinations() == 1 {
-            return vec![self.combination(call, &common, 0, of_shared)];
+        let is_kept = |&index: &usize| !marks::is_excluded(&call, || matrix.choose(index));
+        let kept: Vec<_> = (0..matrix.combinations()).filter(is_kept).collect();
+        match kept[..] {
+            [] => {
+                of_shared.push(matrix_condition::RULE.at(
+                    matrix.span,
+                    "`exclude` leaves no combination of this matrix",
+                    "exclude fewer, or use `skip`",
+                ));
+                vec![Compiled { mistakes: of_shared, ..Compiled::default() }]
+            }
+            [only] => vec![self.combination(call, &common, only, Some(of_shared))],
+            [first, ref rest @ ..] => {
+                let first = self.combination(call.clone(), &common, first, Some(of_shared));
+                let rest = rest
+                    .par_iter()
+                    .map(|&index| self.combination(call.clone(), &common, index, None));
+                rayon::iter::once(first).chain(rest).collect()
+            }
         }
-        let first = self.combination(call.clone(), &common, 0, of_shared);
-        let rest = (1..matrix.combinations())
-            .into_par_iter()
-            .map(|index| self.combination(call.clone(), &common, index, Mistakes::new()));
-        rayon::iter::once(first).chain(rest).collect()
     }
 
+    /// The first is given the findings in the shared checks.
     fn combination(
         &self,
         mut call: Node,
         common: &Common,
         index: usize,
-        mut found: Mistakes,
+        of_shared: Option<Mistakes>,
     ) -> Compiled {
+        let (is_first, mut found) = (of_shared.is_some(), of_shared.unwrap_or_default());
         let chosen = common.matrix.choose(index);
         let variables = Variables { matrix: chosen.as_ref(), ..self.variables };
         template::fill_call(&mut call, common.matrix, &variables, &mut found);
@@ -253,7 +276,7 @@ impl Stages<'_> {
             let expects_failure = lowered.any(|check| check.assertion.expects_failure());
             CommandCheck { call: ast::Call { expects_failure, ..self.parser.call(node) }, checks }
         };
-        let own = part(&call, in_order.collect(), index == 0 || !varying.is_empty());
+        let own = part(&call, in_order.collect(), is_first || !varying.is_empty());
         let commands = commands
             .zip(&of_commands)
             .map(|(node, checks)| part(node, checks.iter().collect(), true))
@@ -273,6 +296,7 @@ impl Stages<'_> {
             name: name.map(|name| (name.text.into(), name.span)),
             used_steps: case.chain().used.into_iter().map(String::from).collect(),
             notes: common.notes.clone(),
+            marks: Marks::of(&call, chosen.as_ref()),
             lowered: if is_whole && !has_error(&found) {
                 lower::case(&case, self.lowered_steps)
             } else {
@@ -285,14 +309,21 @@ impl Stages<'_> {
 
 fn assemble(cases: Vec<Compiled>, source: &Source, text: &str, context: &Context, unit: &mut Unit) {
     let (mut body, mut names, mut seen) = (plan::Body::default(), Vec::new(), HashSet::default());
-    for (index, case) in cases.into_iter().enumerate() {
+    let filter =
+        Some(&context.options.sbml.tags).filter(|_| !context.options.keeps_unselected_cases);
+    for case in cases {
+        let Marks { tags, known_failure, skip } = case.marks;
+        unit.tags.extend(tags.iter().cloned());
+        if filter.is_some_and(|filter| !filter.admits(&tags)) {
+            continue;
+        }
         let (Some((name, _)), Some(Lowered { run, actions, references })) =
             (case.name, case.lowered)
         else {
             // Leaving the case out would turn a gap in the rules into a pass.
             panic!("a case of {} has no finding and yet cannot be compiled", source.name);
         };
-        for (digest, action) in actions {
+        for (digest, action) in actions.into_iter().filter(|_| skip.is_none()) {
             if seen.insert(digest) {
                 unit.commands.insert((action.system.clone(), action.command.clone()));
                 body.actions.push(Arc::unwrap_or_clone(action));
@@ -300,19 +331,17 @@ fn assemble(cases: Vec<Compiled>, source: &Source, text: &str, context: &Context
         }
         let reference = |(check, real_path)| Reference {
             suite: source.name.clone(),
-            case: index,
+            case: names.len(),
             check,
             real_path,
         };
         unit.references.extend(references.into_iter().map(reference));
-        body.cases.push(plan::Case {
-            notes: case.notes,
-            tags: Vec::new(),
-            work: plan::Work::Run(run),
-        });
+        let work = skip.map_or(plan::Work::Run(run), plan::Work::Skip);
+        body.cases.push(plan::Case { notes: case.notes, tags, known_failure, work });
         names.push(name);
     }
-    unit.suite = Some(context.pack(&source.name, names, &body, Some(text)));
+    unit.has_cases = true;
+    unit.suite = (!names.is_empty()).then(|| context.pack(&source.name, names, &body, Some(text)));
 }
 
 fn has_error(mistakes: &Mistakes) -> bool {

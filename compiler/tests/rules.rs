@@ -83,7 +83,7 @@ fn findings(example: Example, text: &str) -> Vec<Finding> {
             );
             write("00001/00001-model.m", "componentTags: Compartment\n");
             write("00001/00001-sbml-l3v2.xml", "<sbml/>");
-            options.sbml.tags = vec![pick(Example::SbmlTag, "Compartment")];
+            options.sbml.tags.wanted = vec![pick(Example::SbmlTag, "Compartment")];
         }
         _ => {}
     }

@@ -63,14 +63,18 @@ impl<'s> Locator<'s> {
 
     pub fn locate(&self, atom: &Atom) -> Result<Point, Unmeasurable> {
         let (structure, label) = (self.structure, || atom.label.to_string());
-        let &index = structure.by_label.get(&atom.label).ok_or_else(|| Unmeasurable::NoAtom(label()))?;
+        let &index =
+            structure.by_label.get(&atom.label).ok_or_else(|| Unmeasurable::NoAtom(label()))?;
         let point = self.points[index].ok_or_else(|| Unmeasurable::NoPosition(label()))?;
         if atom.code == "." {
             return Ok(point);
         }
-        let mate = (structure.symmetry.operator(atom.code.as_bytes()).zip(structure.sites[index].coordinates()))
-            .map(|(operator, listed)| operator.apply(listed))
-            .ok_or_else(|| Unmeasurable::NoOperator(atom.code.to_string()))?;
+        let mate = (structure
+            .symmetry
+            .operator(atom.code.as_bytes())
+            .zip(structure.sites[index].coordinates()))
+        .map(|(operator, listed)| operator.apply(listed))
+        .ok_or_else(|| Unmeasurable::NoOperator(atom.code.to_string()))?;
         Ok(Point { position: self.cell.to_cartesian * mate, ..point })
     }
 }
@@ -93,8 +97,7 @@ pub fn measure(structure: &Structure, atoms: &[String]) -> Result<f64, Unmeasura
         if structure.sites.iter().filter(|site| site.label == label).count() > 1 {
             return Err(Unmeasurable::Ambiguous(label.into()));
         }
-        Ok(locator.locate(&Atom { label: label.into(), code: code.trim().into() })?
-            .position)
+        Ok(locator.locate(&Atom { label: label.into(), code: code.trim().into() })?.position)
     };
     let value = match atoms.iter().map(position).collect::<Result<Vec<_>, _>>()?[..] {
         [one, other] => one.distance(other),

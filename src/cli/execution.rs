@@ -2,6 +2,7 @@
 
 use clap::Args;
 use executor::report::Shard;
+use executor::report::terminal::{Verbosity, View};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -16,9 +17,12 @@ pub struct ExecutionArgs {
     /// A QCrBox stack; repeat for several [default: $QCRBOX_API_URL, else http://127.0.0.1:11000]
     #[arg(long, value_name = "URL", help_heading = RUNNING)]
     pub qcrbox_url: Vec<String>,
-    /// Only cases with this text in their name or their suite's path
+    /// Only cases with this text in their name or their suite's path; FILE::NAME is exactly one
     #[arg(long, value_name = "TEXT", help_heading = RUNNING)]
     pub filter: Vec<String>,
+    /// Leave out the cases that this would select as a filter
+    #[arg(long, value_name = "TEXT", help_heading = RUNNING)]
+    pub exclude: Vec<String>,
     /// Only cases that did not pass last time, run afresh
     #[arg(long, help_heading = RUNNING)]
     pub rerun_failed: bool,
@@ -32,7 +36,7 @@ pub struct ExecutionArgs {
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = RUNNING)]
     pub timeout: Option<Duration>,
     /// Stop at the first case that does not pass
-    #[arg(long, help_heading = RUNNING)]
+    #[arg(long, conflicts_with = "baseline", help_heading = RUNNING)]
     pub fail_fast: bool,
     /// Run N times afresh, and name the cases whose verdict varies
     #[arg(long, value_name = "N", conflicts_with = "dry_run", help_heading = RUNNING)]
@@ -100,9 +104,30 @@ pub struct ReportArgs {
     /// Write the results as one web page
     #[arg(long, value_name = "FILE", help_heading = REPORTS)]
     pub html: Option<PathBuf>,
-    /// List the cases that passed from the cache too
+    /// Fail only for cases that are worse than in this earlier JSON report, or new and not passing
+    #[arg(long, value_name = "REPORT.json", help_heading = REPORTS)]
+    pub baseline: Option<PathBuf>,
+    /// Also list the cases that passed from the cache, and how known failures failed
     #[arg(short, long, help_heading = REPORTS)]
-    pub verbose: bool,
+    verbose: bool,
+    /// List only the cases that keep the run from passing
+    #[arg(short, long, conflicts_with = "verbose", help_heading = REPORTS)]
+    quiet: bool,
+}
+
+impl ReportArgs {
+    pub fn verbosity(&self) -> Verbosity {
+        match (self.verbose, self.quiet) {
+            (true, _) => Verbosity::Verbose,
+            (false, true) => Verbosity::Quiet,
+            (false, false) => Verbosity::Normal,
+        }
+    }
+
+    /// For a run of this process.
+    pub fn view(&self) -> View {
+        View { verbosity: self.verbosity(), rerun: super::rerun::start() }
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

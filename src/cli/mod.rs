@@ -2,11 +2,12 @@
 
 mod execution;
 mod notation;
+pub mod rerun;
 mod sources;
 
 pub use execution::{ExecutionArgs, ReportArgs};
 pub use notation::NotationArgs;
-pub use sources::{Format, SourceArgs};
+pub use sources::{Format, SourceArgs, TagArgs};
 
 use crate::commands::{cache, diff, init, inspect, query, reference};
 use clap::{Args, Parser, Subcommand};
@@ -111,6 +112,8 @@ pub struct ExecuteArgs {
     pub deny_warnings: bool,
     #[command(flatten)]
     pub config: ConfigArg,
+    #[command(flatten)]
+    pub tags: TagArgs,
     #[command(flatten)]
     pub execution: ExecutionArgs,
 }

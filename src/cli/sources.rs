@@ -2,16 +2,16 @@
 
 use super::{ConfigArg, assignment};
 use clap::{Args, ValueEnum};
-use compiler::sbml::{parse_level, parse_numbers};
-use std::ops::RangeInclusive;
+use compiler::sbml::{Numbers, parse_level, parse_numbers};
 use std::path::PathBuf;
 
 const SUITES: &str = "Reading suites";
+const TAGS: &str = "Selecting by tag";
 const SBML: &str = "Selecting SBML cases";
 
 #[derive(Args)]
 pub struct SourceArgs {
-    /// Suites, folders of suites, or folders of SBML cases [default: qcrbox_tests, else
+    /// Suites, folders of suites, or folders of SBML cases; for `run` also FILE::NAME [default: qcrbox_tests, else
     /// services/applications, else suites]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -24,6 +24,9 @@ pub struct SourceArgs {
     /// Override a value of a suite's `env`
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = SUITES)]
     pub var: Vec<(String, String)>,
+    /// Test this version of an application, whichever the suites and their steps name
+    #[arg(long, value_name = "SLUG=VERSION", value_parser = assignment, help_heading = SUITES)]
+    pub application_version: Vec<(String, String)>,
     /// Let suites use files here, though hidden or outside the project
     #[arg(long, value_name = "PATH", help_heading = SUITES)]
     pub allow_path: Vec<PathBuf>,
@@ -37,18 +40,31 @@ pub struct SourceArgs {
     #[arg(long, help_heading = SUITES)]
     pub coverage: bool,
 
-    /// Numbers and ranges, such as 1-100,205
+    /// Numbers and ranges, such as 1-100,205; ^7 leaves one out
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_numbers, help_heading = SBML)]
-    pub cases: Vec<RangeInclusive<u32>>,
+    pub cases: Vec<Numbers>,
     /// Level and version, such as 3.2 [default: each case's highest]
     #[arg(long, value_name = "L.V", value_parser = parse_level, help_heading = SBML)]
     pub level: Option<(i64, i64)>,
+    #[command(flatten)]
+    pub tags: TagArgs,
+}
+
+#[derive(Args)]
+pub struct TagArgs {
     /// Keep the cases with any of these tags
-    #[arg(long, value_delimiter = ',', help_heading = SBML)]
-    pub tag: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = TAGS)]
+    tag: Vec<String>,
     /// Drop the cases with any of these tags
-    #[arg(long, value_name = "TAG", value_delimiter = ',', help_heading = SBML)]
-    pub exclude_tag: Vec<String>,
+    #[arg(long, value_name = "TAG", value_delimiter = ',', help_heading = TAGS)]
+    exclude_tag: Vec<String>,
+}
+
+impl TagArgs {
+    pub fn filter(&self) -> plan::TagFilter {
+        let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
+        plan::TagFilter { wanted: trimmed(&self.tag), excluded: trimmed(&self.exclude_tag) }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

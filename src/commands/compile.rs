@@ -5,7 +5,7 @@ use crate::config::Config;
 use crate::console;
 use crate::outputs::{Outputs, among};
 use anyhow::{Context, Result, ensure};
-use compiler::{Compiled, Options};
+use compiler::{Compiled, Options, References};
 use executor::report::Exit;
 use plan::file::{Plan, Spool};
 use plan::finding::{Finding, Severity};
@@ -35,7 +35,7 @@ pub fn validate(args: &SourceArgs) -> Result<Exit> {
 pub fn compile(args: &CompileArgs) -> Result<Exit> {
     let outputs = Outputs::default().with_plan(&args.output);
     let (config, compiled, spool) =
-        compile_for(&outputs, &args.sources, args.sources.paths.clone(), false)?;
+        compile_for(&outputs, &args.sources, args.sources.paths.clone(), References::Required)?;
     warn_of_unused_configuration(&config, &args.sources, &compiled);
     let (compiled, plan) = write_plan(compiled, spool, &args.sources, Some(&args.output))?;
     let Some(plan) = plan else { return Ok(Exit::BadInput) };
@@ -62,7 +62,7 @@ pub fn compile_for(
     outputs: &Outputs,
     args: &SourceArgs,
     paths: Vec<PathBuf>,
-    updating_references: bool,
+    references: References,
 ) -> Result<(Config, Compiled, Spool)> {
     for path in &paths {
         ensure!(
@@ -77,7 +77,12 @@ pub fn compile_for(
     let spool = Spool::default();
     let result = Config::load(&args.config).and_then(|config| {
         let compiled = compiler::compile(
-            &Options { paths, updating_references, ..options(args, &config) },
+            &Options {
+                paths,
+                references,
+                keeps_unselected_cases: references != References::Required,
+                ..options(args, &config)
+            },
             Some(&spool),
         )?;
         Ok((config, compiled))
@@ -89,7 +94,6 @@ pub fn compile_for(
 }
 
 fn options(args: &SourceArgs, config: &Config) -> Options {
-    let trimmed = |tags: &[String]| tags.iter().map(|tag| tag.trim().to_owned()).collect();
     Options {
         paths: args.paths.clone(),
         specs: args.spec.clone(),
@@ -99,10 +103,10 @@ fn options(args: &SourceArgs, config: &Config) -> Options {
         sbml: compiler::sbml::Selection {
             numbers: args.cases.clone(),
             level: args.level,
-            tags: trimmed(&args.tag),
-            excluded_tags: trimmed(&args.exclude_tag),
+            tags: args.tags.filter(),
         },
-        updating_references: false,
+        versions: args.application_version.iter().cloned().collect(),
+        ..Options::default()
     }
 }
 

@@ -1,5 +1,6 @@
 //! `execute`, and the half of `run` that does the same.
 
+use super::reports::{self, Baseline};
 use crate::cli::{ExecuteArgs, ExecutionArgs};
 use crate::config::Config;
 use crate::console;
@@ -16,18 +17,21 @@ use std::sync::Arc;
 pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
     let (outputs, is_input) =
         (Outputs::of_execution(&args.execution), among(std::slice::from_ref(&args.plan)));
+    let baseline = reports::baseline(&args.execution.reports)?;
     outputs.check()?;
     outputs.remove_older(&is_input)?;
     outputs.refuse_inputs(is_input)?;
     let plan = Arc::new(open_plan(&args.plan)?);
     let mut settings = Config::load(&args.config)?.settings(&args.execution, &plan)?;
     settings.options.deny_warnings = args.deny_warnings;
+    settings.selection.tags = args.tags.filter();
     catch_signals()?;
     execute_plan(
         &plan,
         &settings,
         &args.execution,
-        Terminal::new(Box::new(anstream::stdout()), args.execution.reports.verbose),
+        Terminal::new(Box::new(anstream::stdout()), args.execution.reports.view()),
+        baseline.as_ref(),
         |_| {},
     )
 }
@@ -59,6 +63,7 @@ pub fn execute_plan(
     settings: &Settings,
     args: &ExecutionArgs,
     mut terminal: Terminal,
+    baseline: Option<&Baseline>,
     afterwards: impl FnOnce(&Execution),
 ) -> Result<Exit> {
     let mut execution = match args.repeat {
@@ -77,9 +82,16 @@ pub fn execute_plan(
             Exit::Passed
         });
     }
+    if let Some(baseline) = baseline {
+        let cases = plan
+            .suites()
+            .iter()
+            .flat_map(|suite| suite.case_names.iter().map(|name| (&*suite.path, &**name)));
+        baseline.apply(&mut execution.report, cases);
+    }
     // One file that cannot be written does not cost the others.
     let saved = save_outputs(&mut execution, args);
-    let exit = super::reports::finish(&execution.report, &args.reports, terminal);
+    let exit = reports::finish(&execution.report, &args.reports, terminal);
     if !executor::process::is_interrupted() && args.repeat.is_none() {
         // Freeing ten thousand cases takes longer than answering them from the cache.
         std::thread::spawn(|| drop(execution));

@@ -37,7 +37,7 @@ pub fn init(args: &InitArgs) -> Result<Exit> {
     let (cif, folder) = (args.valid_cif.canonicalize()?, plan::disk::real_path(folder_of(&path))?);
     let sample = compiler::Sample {
         path: portable(&pathdiff::diff_paths(&cif, &folder).unwrap_or(cif)),
-        is_structure: crystal::has_sites(document.blocks()),
+        broken_rules: crystal::has_sites(document.blocks()).then(|| broken_rules(&document)),
     };
     let text = compiler::starter_suite(&spec, &sample);
     let text =
@@ -63,4 +63,14 @@ pub fn read_spec(path: &Path) -> Result<Spec> {
         findings.iter().for_each(|finding| console::remark(&finding.render()));
         anyhow!("the spec {} cannot be used", path.display())
     })
+}
+
+fn broken_rules(sample: &cif::Document) -> Vec<&'static str> {
+    let blocks = crystal::structure_blocks(sample.blocks());
+    let structures: Vec<_> = blocks.into_iter().flat_map(crystal::read).collect();
+    let rules = crystal::rules::RULES.iter().filter(|rule| !rule.is_optional);
+    let is_broken = |rule: &&crystal::rules::Rule| {
+        structures.iter().any(|structure| !(rule.check)(structure).is_empty())
+    };
+    rules.filter(is_broken).map(|rule| rule.name).collect()
 }

@@ -3,7 +3,7 @@
 use crate::cli::MergeArgs;
 use crate::outputs::{Outputs, among};
 use anyhow::{Context, Result};
-use executor::report::terminal::Terminal;
+use executor::report::terminal::{Terminal, View};
 use executor::report::{self, Exit};
 use std::path::PathBuf;
 
@@ -15,11 +15,19 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
     };
     let files = args.shards.iter().map(read).collect::<Result<Vec<_>>>();
     let (outputs, is_input) = (Outputs::of_reports(&args.reports), among(&args.shards));
+    let baseline = super::reports::baseline(&args.reports)?;
     outputs.check()?;
     outputs.remove_older(&is_input)?;
     outputs.refuse_inputs(is_input)?;
-    let report = report::merge(&files?)?;
-    let mut terminal = Terminal::new(Box::new(anstream::stdout()), args.reports.verbose);
+    let mut report = report::merge(&files?)?;
+    if let Some(baseline) = baseline {
+        let names: Vec<_> =
+            report.cases.iter().map(|case| (case.suite.clone(), case.name.clone())).collect();
+        baseline.apply(&mut report, names.iter().map(|(suite, name)| (&**suite, &**name)));
+    }
+    let view =
+        View { verbosity: args.reports.verbosity(), rerun: Some("qcrbox-suite execute".into()) };
+    let mut terminal = Terminal::new(Box::new(anstream::stdout()), view);
     report.cases.iter().for_each(|case| terminal.case(case));
     super::reports::finish(&report, &args.reports, terminal)
 }

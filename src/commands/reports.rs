@@ -1,14 +1,44 @@
 //! The end of `execute`, `run` and `merge`: the summary and the report files.
 
 use crate::cli::ReportArgs;
-use crate::outputs::Outputs;
-use anyhow::{Context, Result};
+use crate::outputs::{Outputs, among};
+use anyhow::{Context, Result, anyhow};
 use executor::report::terminal::Terminal;
 use executor::report::{self, Exit, FileFormat, Report};
 use plan::text::printable;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
+
+pub fn read(path: &Path) -> Result<Report> {
+    let name = path.display();
+    let bytes = plan::disk::read(path).with_context(|| format!("cannot read {name}"))?;
+    report::read(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|misfit| anyhow!("{name} {misfit}"))
+}
+
+/// To be called before any report is written or removed.
+pub fn baseline(args: &ReportArgs) -> Result<Option<Baseline>> {
+    let Some(path) = &args.baseline else { return Ok(None) };
+    // A run that replaced its own baseline would excuse its failures the next time.
+    Outputs::of_reports(args).refuse_inputs(among(std::slice::from_ref(path)))?;
+    Ok(Some(Baseline { file: path.display().to_string(), report: read(path)? }))
+}
+
+pub struct Baseline {
+    file: String,
+    report: Report,
+}
+
+impl Baseline {
+    /// `cases` are the suites and names of all that exist now.
+    pub fn apply<'a>(&self, report: &mut Report, cases: impl Iterator<Item = (&'a str, &'a str)>) {
+        let cases: HashSet<_> = cases.collect();
+        report::hold_against(report, &self.report, self.file.clone(), |suite, name| {
+            cases.contains(&(suite, name))
+        });
+    }
+}
 
 pub fn finish(report: &Report, args: &ReportArgs, mut terminal: Terminal) -> Result<Exit> {
     terminal.finish(report);

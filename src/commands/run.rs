@@ -7,13 +7,14 @@ use crate::config::relative;
 use crate::console;
 use crate::outputs::{Outputs, among};
 use anyhow::Result;
-use compiler::Compiled;
+use compiler::{Compiled, References};
 use executor::report::Exit;
 use executor::report::terminal::Terminal;
 use executor::run::{CheckAddress, ReferenceUpdate};
 use plan::file::Plan;
 use plan::glob::FileGlob;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub fn run(args: &RunArgs) -> Result<Exit> {
@@ -44,7 +45,10 @@ fn outputs(args: &RunArgs) -> Outputs<'_> {
 
 fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     let sources = &args.compile.sources;
-    let paths = [&sources.paths[..], &args.test_location].concat();
+    let given: Vec<_> =
+        sources.paths.iter().chain(&args.test_location).cloned().map(split_case).collect();
+    let paths: Vec<_> = given.iter().map(|(path, _)| path.clone()).collect();
+    let baseline = super::reports::baseline(&args.execution.reports)?;
     let outputs = outputs(args);
     if let Some(absent) = paths.iter().chain(&sources.config.path).find(|path| !path.exists()) {
         // A slip of the hand costs no plan. Older reports go, since they would pass for this run's.
@@ -53,8 +57,9 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         reports.remove_older(among(&paths))?;
         anyhow::bail!("cannot find {}; check the path", absent.display());
     }
-    let (config, compiled, spool) =
-        compile::compile_for(&outputs, sources, paths, args.update_references)?;
+    let references =
+        if args.update_references { References::ToBeWritten } else { References::MayBeMissing };
+    let (config, compiled, spool) = compile::compile_for(&outputs, sources, paths, references)?;
     let unused = config.passed_over(&sources.config, &compiled.configurations);
     // A plan that holds the old references must not be left for `execute`.
     let path = (!args.update_references).then_some(args.compile.output.as_path());
@@ -72,6 +77,11 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     let Some(plan) = plan.map(Arc::new) else { return Ok(Exit::BadInput) };
     let mut settings = config.settings(&args.execution, &plan)?;
     settings.options.deny_warnings = sources.deny_warnings;
+    settings.selection.filters.extend(filters(&given, &compiled));
+    // The compiler has applied them to SBML cases.
+    if plan.suites().iter().any(|suite| suite.source.is_some()) {
+        settings.selection.tags = sources.tags.filter();
+    }
     if args.update_references {
         settings.options.reference_updates = reference_updates(&compiled, &plan);
     }
@@ -87,11 +97,33 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         &plan,
         &settings,
         &args.execution,
-        Terminal::new(out, args.execution.reports.verbose),
+        Terminal::new(out, args.execution.reports.view()),
+        baseline.as_ref(),
         |execution| {
             watcher.into_iter().for_each(|watcher| watcher.follow(execution.observed_paths()))
         },
     )
+}
+
+/// Takes `FILE::NAME` apart.
+fn split_case(given: PathBuf) -> (PathBuf, Option<String>) {
+    match given.to_str().filter(|_| !given.exists()).and_then(|text| text.split_once("::")) {
+        Some((file, name)) => (file.into(), Some(name.into())),
+        None => (given, None),
+    }
+}
+
+/// Beside a `FILE::NAME`, any other path is a filter too, so that all of it runs.
+fn filters(given: &[(PathBuf, Option<String>)], compiled: &Compiled) -> Vec<String> {
+    let mut filters = Vec::new();
+    for (path, case) in given.iter().filter(|_| given.iter().any(|(_, case)| case.is_some())) {
+        let real = path.canonicalize().unwrap_or_default();
+        let suites = compiled.names.iter().filter(|(suite, _)| suite.starts_with(&real));
+        filters.extend(
+            suites.map(|(_, suite)| format!("{suite}::{}", case.as_deref().unwrap_or_default())),
+        );
+    }
+    filters
 }
 
 fn reference_updates(compiled: &Compiled, plan: &Plan) -> Vec<ReferenceUpdate> {

@@ -104,6 +104,8 @@ impl Config {
             },
             selection: Selection {
                 filters: args.filter.clone(),
+                exclusions: args.exclude.clone(),
+                tags: plan::TagFilter::default(),
                 rerun_failed: args.rerun_failed,
                 only: None,
                 shard: args.shard,

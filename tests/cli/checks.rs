@@ -219,10 +219,10 @@ fn references_are_written_only_on_request_and_only_when_that_is_safe() {
             &format!("{{result_type: cif_compare, reference: {file}}}"),
         )
     };
-    project.suite("tool", &[make("a", 1, "refs/a.cif")]).run("run", 2).says("--update-references");
+    project.suite("tool", &[make("a", 1, "refs/a.cif")]).run("run", 3).says("--update-references");
     project
         .run("run --update-references", 0)
-        .ran(1, 0)
+        .ran(0, 1)
         .says("wrote the reference suites/refs/a.cif");
     project.run("run", 0).ran(0, 1);
     project.suite("tool", &[make("a", 2, "refs/a.cif")]).run("run", 1);

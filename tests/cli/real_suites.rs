@@ -55,7 +55,7 @@ fn the_qcrboxtools_suites_pass_over_http_on_both_generations() {
 fn init_writes_a_suite_whose_only_findings_are_its_placeholders() {
     let Some(apps) = shared("qcrbox/apps") else { return };
     for (name, placeholders) in
-        [("cod_check", 0), ("qcrboxtools", 1), ("olex2", 1), ("mopro", 3), ("xharpy_gpaw", 2)]
+        [("cod_check", 0), ("qcrboxtools", 0), ("olex2", 1), ("mopro", 3), ("xharpy_gpaw", 2)]
     {
         let project = Project::new();
         project

@@ -138,7 +138,7 @@ fn a_wrapper_is_cached_and_a_new_expectation_only_rescores() {
         ran.says("1 of 11 points fail; the worst is A at time 2: expected 3.1, got 3")
             .text
             .lines()
-            .any(|line| line.split_whitespace().eq(["Concentration", "0", "1", "0", "0"]))
+            .any(|line| line.split_whitespace().eq(["Concentration", "0", "1", "0", "0", "0"]))
     );
     project.write("my cases/00001/submodel.xml", "<sbml/>").run(WRAPPED, 1).ran(1, 2);
     project.run(&format!("{WRAPPED} --stochastic-seed 2"), 1).ran(1, 2);

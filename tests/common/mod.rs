@@ -267,6 +267,7 @@ impl Ran {
             ("ERROR", "error"),
             ("BLOCKED", "blocked"),
             ("SKIP", "skipped"),
+            ("KNOWN", "known_failure"),
         ];
         let (mut listed, mut unlisted) = (Vec::new(), 0);
         for (word, rest) in

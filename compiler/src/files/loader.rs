@@ -1,6 +1,7 @@
 //! The files of one suite, as its typed tree holds them.
 
 use super::{Content, Files, Problem, Project, Role};
+use crate::References;
 use crate::yaml::Text;
 use plan::Digest;
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 pub struct Loader<'a> {
     pub files: &'a Files<'a>,
     pub project: &'a Project,
-    pub updating_references: bool,
+    pub references: References,
     /// For the checks of a `command` check, whose references are never written.
     pub protects_references: bool,
     /// The aliases of the suite's dictionary.
@@ -23,8 +24,8 @@ pub struct File<'a> {
     pub content: Result<Content, Problem>,
     /// Of a reference, whether or not it exists.
     pub real_path: Option<PathBuf>,
-    /// It is a reference that this run may write, so that it need not exist or be sound.
-    pub may_be_rewritten: bool,
+    /// It is a reference that need not exist, or that this run may write and so need not be sound.
+    pub is_excused: bool,
 }
 
 impl Loader<'_> {
@@ -37,17 +38,20 @@ impl Loader<'_> {
             }
         };
         let is_reference = role.is_reference() && !self.protects_references;
-        let may_be_rewritten = is_reference
-            && self.updating_references
-            && matches!(content, Ok(_) | Err(Problem::Missing(_)));
+        let is_excused = match (self.references, &content) {
+            (References::Required, _) | (References::MayBeMissing, Ok(_)) => false,
+            (_, Err(Problem::Missing(_))) => role.is_reference(),
+            (References::ToBeWritten, Ok(_)) => is_reference,
+            (_, Err(_)) => false,
+        };
         let real_path =
             is_reference.then(|| self.files.resolve(self.project, path.text).ok()).flatten();
-        File { path: Some(path), role, content, real_path, may_be_rewritten }
+        File { path: Some(path), role, content, real_path, is_excused }
     }
 
     pub fn inline<'t>(&self, content: Text) -> File<'t> {
         let content = Ok(self.files.inline(content.text.as_bytes()));
-        File { path: None, role: Role::Input, content, real_path: None, may_be_rewritten: false }
+        File { path: None, role: Role::Input, content, real_path: None, is_excused: false }
     }
 }
 

@@ -59,6 +59,12 @@ pub const ALLOWED_ADP_SHIFT: &str = "allowed_adp_shift";
 pub const ALLOWED_OCCUPANCY_SHIFT: &str = "allowed_occupancy_shift";
 pub const ALLOWED_CELL_SHIFT: &str = "allowed_cell_shift";
 pub const ALLOWED_CELL_ANGLE_SHIFT: &str = "allowed_cell_angle_shift";
+pub const TAGS: &str = "tags";
+pub const KNOWN_FAILURE: &str = "known_failure";
+pub const SKIP: &str = "skip";
+pub const REASON: &str = "reason";
+pub const WHEN: &str = "when";
+pub const EXCLUDE: &str = "exclude";
 
 /// What `${{ case.output }}` starts with.
 pub const CASE: &str = "case";

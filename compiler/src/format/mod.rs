@@ -50,6 +50,8 @@ pub enum Kind {
     Named(&'static Kind),
     /// The first kind, unless the value is a mapping.
     OrMap(&'static Kind, &'static Kind),
+    /// The first kind, unless the value is a list.
+    OrList(&'static Kind, &'static Kind),
 }
 
 pub const fn required(name: &'static str, kind: Kind, doc: &'static str) -> Key {
@@ -81,7 +83,8 @@ impl Shape {
             while let Kind::List(inner)
             | Kind::NonEmptyList(inner)
             | Kind::Named(inner)
-            | Kind::OrMap(_, inner) = kind
+            | Kind::OrMap(_, inner)
+            | Kind::OrList(_, inner) = kind
             {
                 kind = inner;
             }

@@ -39,6 +39,8 @@ pub const KEYS: Table = &[
     (&["block"], keys::DATA_BLOCK),
     (&["stream", "from", "on"], keys::SOURCE),
     (&["glob"], keys::FILES),
+    (&["xfail", "expected_failure", "known_issue"], keys::KNOWN_FAILURE),
+    (&["labels", "marks"], keys::TAGS),
     (&["path", "key", "json_path"], keys::POINTER),
 ];
 

@@ -291,6 +291,18 @@ impl<'a> Matrix<'a> {
         matrix
     }
 
+    pub fn is_sound(&self) -> bool {
+        !self.is_broken && !self.axes.iter().any(|axis| axis.node.is_broken())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.axes.iter().map(|axis| &*axis.key)
+    }
+
+    pub fn values(&self, name: &str) -> Option<&[Node<'a>]> {
+        self.axes.iter().find(|axis| axis.key == name).map(|axis| axis.node.items())
+    }
+
     pub fn combinations(&self) -> usize {
         self.axes.iter().fold(1, |product, axis| product.saturating_mul(axis.node.items().len()))
     }
@@ -362,18 +374,21 @@ fn label(axis: &Entry) -> Option<String> {
     Some(format!("{}={shown}", axis.key))
 }
 
+const FILE_FIELDS: [&str; 3] = ["path", "name", "stem"];
+
+/// Whether a value of a matrix stands for a file.
+pub fn is_file(value: &Node) -> bool {
+    value.entries().iter().map(|entry| &*entry.key).eq(FILE_FIELDS)
+}
+
 fn file_value(path: &Path, span: Span) -> Node<'static> {
     let part =
         |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
-    let fields = [
-        ("path", portable(path)),
-        ("name", part(path.file_name())),
-        ("stem", part(path.file_stem())),
-    ];
+    let texts = [portable(path), part(path.file_name()), part(path.file_stem())];
     let entry = |(key, text): (&'static str, String)| Entry {
         key: key.into(),
         key_span: span,
         node: Node { span, value: Value::Scalar { text: text.into(), quoted: true } },
     };
-    Node { span, value: Value::Map(fields.map(entry).into()) }
+    Node { span, value: Value::Map(FILE_FIELDS.into_iter().zip(texts).map(entry).collect()) }
 }

@@ -23,11 +23,25 @@ pub static CASE: Shape = Shape { noun: "a case", keys: &[&[
     optional(keys::MANUAL_PRECONDITION, Texts, "What must be set up by hand. Shown when the case cannot run."),
     optional(keys::MATRIX, Named(&OrMap(&NonEmptyList(&OrMap(&Scalar, &Named(&Scalar))), &Object(&GLOB))),
         "Lists of values for `${{ matrix.NAME }}`. Each combination is a case."),
+    optional(keys::EXCLUDE, NonEmptyList(&CONDITION), "Combinations of the matrix to leave out."),
+    optional(keys::TAGS, Texts, "Words that `--tag` and `--exclude-tag` select it by."),
+    optional(keys::KNOWN_FAILURE, OrList(&MARK, &MARKS), "Why it is expected to fail. It then fails the run only if it passes, or cannot be run."),
+    optional(keys::SKIP, OrList(&MARK, &MARKS), "Why it is not to be run."),
     NOTATION,
     SETUP,
 ], CALL, &[
     required(keys::EXPECTED_RESULTS, NonEmptyList(&Object(&CHECK)), "The checks, at least one."),
 ]]};
+
+static CONDITION: Kind = Named(&Texts);
+static MARK: Kind = OrMap(&Name, &CONDITIONAL_MARK);
+static MARKS: Kind = NonEmptyList(&CONDITIONAL_MARK);
+
+#[rustfmt::skip]
+static CONDITIONAL_MARK: Kind = Object(&Shape { noun: "a reason with its condition", keys: &[&[
+    required(keys::REASON, Name, "Why."),
+    required(keys::WHEN, Named(&Texts), "Names of the matrix, each with the value or the values for which this holds."),
+]]});
 
 #[rustfmt::skip]
 static GLOB: Shape = Shape { noun: "a matrix of files", keys: &[&[

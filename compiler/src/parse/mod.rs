@@ -2,6 +2,7 @@
 
 pub mod expand;
 pub mod grammar;
+pub mod marks;
 pub mod recognise;
 pub mod shape;
 pub mod template;
@@ -14,6 +15,7 @@ use crate::yaml::{Node, Text};
 use plan::finding::Span;
 use plan::spec::{Command, Misfit, MisfitKind};
 use plan::{Digest, Literal, Source, Value};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// For one suite.
@@ -22,6 +24,8 @@ pub struct Parser<'a> {
     pub specs: &'a Library,
     pub root: &'a Node<'a>,
     pub path: &'a Path,
+    /// By slug. They replace those that the suite names.
+    pub versions: &'a BTreeMap<String, String>,
 }
 
 impl<'a> Parser<'a> {
@@ -44,6 +48,8 @@ impl<'a> Parser<'a> {
             && slug.map(|slug| slug.text) == suite_slug.map(|slug| slug.text);
         let version =
             if inherits { self.root.field(keys::APPLICATION_VERSION) } else { own_version.get() };
+        let other = slug.and_then(|slug| self.versions.get(slug.text));
+        let version = version.map(|written| other.map_or(written, |text| Text { text, ..written }));
         let mut call = Call {
             span: node.span,
             id: node.field(keys::ID),

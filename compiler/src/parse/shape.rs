@@ -72,6 +72,9 @@ pub fn check_check(node: &mut Node, found: &mut Mistakes) {
 }
 
 fn check(mut field: Slot, found: &mut Mistakes) {
+    if let Kind::OrList(otherwise, list) = field.kind {
+        field.kind = if matches!(field.node.value, Value::List(_)) { list } else { otherwise };
+    }
     if let Kind::OrMap(otherwise, map) = field.kind {
         field.kind = if matches!(field.node.value, Value::Map(_)) { map } else { otherwise };
     }

@@ -1,8 +1,8 @@
 //! Takes a suite apart into what its cases share and what each combination of a matrix fills in.
 
 use super::expand::{self, Matrix, Variables};
-use super::grammar;
 use super::shape::{self, Stage};
+use super::{grammar, marks};
 use crate::budget::{Budget, Cost};
 use crate::files::Project;
 use crate::format::keys;
@@ -72,6 +72,7 @@ impl<'a> CaseTemplate<'a> {
     ) -> Self {
         shape::check_case(&mut call, Stage::Written, found);
         let matrix = Matrix::take_from(&mut call, variables, project, found);
+        marks::check_conditions(&call, &matrix, found);
         let preconditions =
             call.texts(keys::MANUAL_PRECONDITION).map(|text| text.text.into()).collect();
         let notes = Notes::shared(call.word(keys::DESCRIPTION).map(String::from), preconditions);

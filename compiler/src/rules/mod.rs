@@ -18,6 +18,7 @@ pub static RULES: &[&Rule] = &[
     &reading::too_large::RULE,
     &reading::unknown_variable::RULE,
     &reading::empty_glob::RULE,
+    &reading::matrix_condition::RULE,
     &reading::sbml_case::RULE,
     &reading::sbml_selection::RULE,
     &shape::duplicate_key::RULE,
@@ -137,7 +138,7 @@ pub(crate) fn check_field(field: &mut Slot, found: &mut Mistakes) {
 
 pub(crate) fn check_check(check: &Check, found: &mut Mistakes) {
     apply!(Check, check, found);
-    if let Some(file) = check.body.reference().filter(|file| !file.may_be_rewritten) {
+    if let Some(file) = check.body.reference().filter(|file| !file.is_excused) {
         check_file(file, found);
     }
 }

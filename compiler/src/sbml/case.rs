@@ -97,7 +97,10 @@ impl CaseFolder {
             return Err(self.findings);
         }
         let (work, action) = self.work(context)?;
-        Ok((Case { notes: None, tags: std::mem::take(&mut self.tags), work }, action))
+        Ok((
+            Case { notes: None, tags: std::mem::take(&mut self.tags), known_failure: None, work },
+            action,
+        ))
     }
 
     fn work(&self, context: &Context) -> Result<(Work, Option<Action>), Vec<Finding>> {

@@ -5,7 +5,7 @@ mod fields;
 mod selection;
 pub mod settings;
 
-pub use selection::{Selection, parse_level, parse_numbers};
+pub use selection::{Numbers, Selection, parse_level, parse_numbers};
 
 use crate::discover::Source;
 use crate::{Context, Unit, usage};
@@ -40,13 +40,21 @@ fn numbered(folder: &Path) -> impl Iterator<Item = PathBuf> {
         .filter(|path| case_name(path).is_some())
 }
 
-pub(crate) fn compile(sources: &[Source], context: &Context) -> io::Result<Vec<Unit>> {
+/// `tags_of_suites` is `None` if no suite file has cases.
+pub(crate) fn compile(
+    sources: &[Source],
+    tags_of_suites: Option<&[String]>,
+    context: &Context,
+) -> io::Result<Vec<Unit>> {
     let selection = &context.options.sbml;
     let Some(first) = sources.first() else {
-        return match *selection == Selection::default() {
-            true => Ok(Vec::new()),
-            false => Err(usage("--cases, --level, --tag and --exclude-tag select SBML cases, but no path is a folder of them".into())),
-        };
+        if !selection.numbers.is_empty() || selection.level.is_some() {
+            return Err(usage(
+                "--cases and --level select SBML cases, but no path is a folder of them".into(),
+            ));
+        }
+        let complaint = tags_of_suites.and_then(|tags| selection.tags.complaint(tags.iter()));
+        return complaint.map_or(Ok(Vec::new()), |complaint| Err(usage(complaint)));
     };
     let open = |source: &Source| -> Vec<CaseFolder> {
         let project = context.files.project(&source.real);
@@ -59,8 +67,11 @@ pub(crate) fn compile(sources: &[Source], context: &Context) -> io::Result<Vec<U
         folders.par_iter().map(|folder| CaseFolder::open(folder, source, &project)).collect()
     };
     let opened: Vec<_> = sources.iter().map(open).collect();
-    let findings =
-        selection.unmatched(&opened.iter().flatten().collect::<Vec<_>>(), &portable(&first.path));
+    let findings = selection.unmatched(
+        &opened.iter().flatten().collect::<Vec<_>>(),
+        tags_of_suites,
+        &portable(&first.path),
+    );
     let mut units = vec![Unit { findings, ..Unit::default() }];
     for (source, mut folders) in sources.iter().zip(opened) {
         if folders.iter().any(CaseFolder::has_results) {

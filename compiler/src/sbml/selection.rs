@@ -3,26 +3,36 @@
 use super::case::CaseFolder;
 use crate::rules::sbml_selection::RULE;
 use plan::finding::Finding;
-use plan::tag_matches;
 use plan::text::suggestion;
+use plan::{TagFilter, tag_matches};
 use std::ops::RangeInclusive;
 
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Selection {
-    /// Empty for all.
-    pub numbers: Vec<RangeInclusive<u32>>,
+    pub numbers: Vec<Numbers>,
     /// Level and version. `None` takes each case's highest.
     pub level: Option<(i64, i64)>,
-    pub tags: Vec<String>,
-    pub excluded_tags: Vec<String>,
+    pub tags: TagFilter,
 }
 
-/// `205` or `1-100`.
-pub fn parse_numbers(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+#[derive(Debug, Clone, PartialEq)]
+pub struct Numbers {
+    range: RangeInclusive<u32>,
+    is_excluded: bool,
+}
+
+/// `205` or `1-100`, or `^7` to leave one out.
+pub fn parse_numbers(written: &str) -> Result<Numbers, &'static str> {
+    let excluded = written.trim().strip_prefix(['^', '!']);
+    let text = excluded.unwrap_or(written);
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     match (first.trim().parse(), last.trim().parse()) {
-        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
-        _ => Err("write numbers and ascending ranges, such as 1-100,205"),
+        (Ok(first), Ok(last)) if first <= last => {
+            Ok(Numbers { range: first..=last, is_excluded: excluded.is_some() })
+        }
+        _ => Err(
+            "write numbers and ascending ranges, such as 1-100,205, with ^ before those to leave out",
+        ),
     }
 }
 
@@ -35,17 +45,26 @@ pub fn parse_level(text: &str) -> Result<(i64, i64), &'static str> {
 
 impl Selection {
     pub(super) fn admits(&self, case: &CaseFolder) -> bool {
-        let has_any = |tags: &[String]| tags.iter().any(|tag| tag_matches(tag, &case.tags));
-        (self.numbers.is_empty() || self.numbers.iter().any(|range| range.contains(&case.number())))
-            && (self.tags.is_empty() || has_any(&self.tags))
-            && !has_any(&self.excluded_tags)
+        let ranges = |is_excluded| {
+            self.numbers.iter().filter(move |numbers| numbers.is_excluded == is_excluded)
+        };
+        let holds = |numbers: &Numbers| numbers.range.contains(&case.number());
+        (ranges(false).next().is_none() || ranges(false).any(holds))
+            && !ranges(true).any(holds)
+            && self.tags.admits(&case.tags)
     }
 
-    pub(super) fn unmatched(&self, cases: &[&CaseFolder], file: &str) -> Vec<Finding> {
+    pub(super) fn unmatched(
+        &self,
+        cases: &[&CaseFolder],
+        tags_of_suites: Option<&[String]>,
+        file: &str,
+    ) -> Vec<Finding> {
         let mut findings = Vec::new();
         for range in self
             .numbers
             .iter()
+            .map(|numbers| &numbers.range)
             .filter(|range| !cases.iter().any(|case| range.contains(&case.number())))
         {
             let (first, last) = range.clone().into_inner();
@@ -61,15 +80,20 @@ impl Selection {
         }
         for tag in self
             .tags
+            .wanted
             .iter()
-            .chain(&self.excluded_tags)
+            .chain(&self.tags.excluded)
+            .filter(|tag| !tag_matches(tag, tags_of_suites.unwrap_or_default()))
             .filter(|tag| !cases.iter().any(|case| tag_matches(tag, &case.tags)))
         {
             let known = plan::tag_words(cases.iter().flat_map(|case| &case.tags));
             let help = suggestion(tag, known.iter().copied(), "their -model.m files give");
             findings.push(RULE.in_file(file, format!("no case has the tag `{tag}`"), help));
         }
-        if findings.is_empty() && !cases.iter().any(|case| self.admits(case)) {
+        if findings.is_empty()
+            && tags_of_suites.is_none()
+            && !cases.iter().any(|case| self.admits(case))
+        {
             findings.push(RULE.in_file(
                 file,
                 "no case passes all of `--cases`, `--tag` and `--exclude-tag`",

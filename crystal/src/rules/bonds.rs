@@ -30,9 +30,8 @@ pub(super) fn check_table<const ATOMS: usize>(
     let (locator, cell_rounding) = (Locator::new(structure, cell), cell.relative_rounding());
     let breach = |Listed { atoms, value }: &Listed<ATOMS>| {
         let mut points = [Point::default(); ATOMS];
-        let located = (points.iter_mut().zip(atoms)).try_for_each(|(point, atom)| {
-            locator.locate(atom).map(|found| *point = found)
-        });
+        let located = (points.iter_mut().zip(atoms))
+            .try_for_each(|(point, atom)| locator.locate(atom).map(|found| *point = found));
         let objection = match located.map(|()| compute(points, cell_rounding)) {
             Ok((computed, effect)) if value.agrees_with(computed, effect) => return None,
             Ok((computed, _)) => format!("the coordinates give {computed:.decimals$}"),

@@ -51,6 +51,11 @@ pub(crate) trait Backend: Send + Sync {
         false
     }
 
+    /// What reports should say of how it was set up: each a name and a value.
+    fn settings(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// Says that a stored result of its build was used.
     fn reused(&self) {}
 

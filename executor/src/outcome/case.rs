@@ -7,10 +7,11 @@ use std::sync::{Arc, LazyLock};
 
 /// From best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum CaseResult {
     Passed,
     Skipped,
+    KnownFailure,
     Blocked,
     Error,
     Failed,
@@ -26,6 +27,9 @@ pub struct CaseReport {
     pub message: Option<String>,
     /// Cases that share a check and an outcome share its report too.
     pub checks: Vec<Arc<CheckReport>>,
+    /// Only where a report file is written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<Arc<CommandReport>>,
     /// Its place in the plan.
     pub index: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -48,6 +52,15 @@ pub struct Details {
     /// Why its actions ran, for `--explain`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub why: Vec<String>,
+    /// The reason that its suite gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_failure: Option<String>,
+    /// How it stands against `--baseline`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// Some check could not be answered, though another may have failed.
+    #[serde(skip)]
+    pub has_error: bool,
     /// The run ended before this case did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cancelled: bool,
@@ -56,10 +69,47 @@ pub struct Details {
     pub would_run: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// Or new, and not passing.
+    Worse,
+    Mended,
+}
+
+/// What a case's command was, and what it left.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct CommandReport {
+    /// The application with its version, and the command.
+    pub name: String,
+    pub arguments: Vec<(String, String)>,
+    /// Each id with its command.
+    pub steps: Vec<(String, String)>,
+    /// When it ran, which for a cached case was earlier.
+    pub seconds: f64,
+    pub outputs: Vec<OutputReport>,
+    /// The end of what it printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub log: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OutputReport {
+    pub name: String,
+    pub is_main: bool,
+    pub digest: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct CheckReport {
     pub passed: bool,
     pub message: String,
+    /// The value that a passing check saw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<String>,
+    /// It failed only because the command did, which its case says already.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_moot: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<CheckFailure>>,
 }
@@ -78,6 +128,7 @@ impl CaseResult {
         match self {
             CaseResult::Passed => "passed",
             CaseResult::Skipped => "skipped",
+            CaseResult::KnownFailure => "known failure",
             CaseResult::Blocked => "blocked",
             CaseResult::Error => "error",
             CaseResult::Failed => "failed",
@@ -87,7 +138,7 @@ impl CaseResult {
     /// Whether it keeps a run from being green.
     pub fn is_red(self) -> bool {
         match self {
-            CaseResult::Passed | CaseResult::Skipped => false,
+            CaseResult::Passed | CaseResult::Skipped | CaseResult::KnownFailure => false,
             CaseResult::Blocked | CaseResult::Error | CaseResult::Failed => true,
         }
     }
@@ -104,6 +155,7 @@ impl CaseReport {
             seconds,
             message: None,
             checks: Vec::new(),
+            command: None,
             index,
             details: None,
         }
@@ -116,6 +168,24 @@ impl CaseReport {
 
     pub fn details_mut(&mut self) -> &mut Details {
         self.details.get_or_insert_default()
+    }
+
+    /// For a case that its suite expects to fail. An error is never excused.
+    pub fn expect_failure(&mut self, reason: &str) {
+        self.details_mut().known_failure = Some(reason.into());
+        match self.result {
+            CaseResult::Failed if self.details().has_error => self.result = CaseResult::Error,
+            CaseResult::Failed => self.result = CaseResult::KnownFailure,
+            CaseResult::Passed => {
+                self.result = CaseResult::Failed;
+                self.message =
+                    Some(format!("it passes now, so remove its `known_failure`: {reason}"));
+            }
+            CaseResult::Skipped
+            | CaseResult::KnownFailure
+            | CaseResult::Blocked
+            | CaseResult::Error => {}
+        }
     }
 
     pub fn failed_checks(&self) -> impl Iterator<Item = &CheckReport> {

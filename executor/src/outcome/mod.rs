@@ -9,7 +9,9 @@ mod io_error;
 mod verdict;
 
 pub use blob::{Blob, Blobs};
-pub use case::{CaseReport, CaseResult, CheckFailure, CheckReport, Details};
+pub use case::{
+    CaseReport, CaseResult, Change, CheckFailure, CheckReport, CommandReport, Details, OutputReport,
+};
 pub use ending::{Ending, Meaning};
 pub use event::{Event, Remarks, SlotUse, TestedBuild};
 pub use exit::{ExitStatus, Signal, last_words};

@@ -158,7 +158,7 @@ impl From<Report> for super::Report {
             notes,
         } = run;
         let shard = shard.map(|Shard { index, count }| super::Shard { index, count });
-        let (remarks, tested) = (live::Remarks { warnings, notes }, Default::default());
+        let remarks = live::Remarks { warnings, notes };
         let run = super::RunFacts {
             plan,
             selected,
@@ -168,7 +168,7 @@ impl From<Report> for super::Report {
             collected,
             seconds,
             remarks,
-            tested,
+            ..Default::default()
         };
         let timeline = timeline.into_iter().map(|SlotUse { slot, label, case, start, seconds }| {
             live::SlotUse { slot, label, case, start, seconds }
@@ -206,9 +206,15 @@ fn case(
             })
         });
     let check = |Check { passed, message, failure }| {
-        Arc::new(live::CheckReport { passed, message, failure: failure.map(self::failure) })
+        Arc::new(live::CheckReport {
+            passed,
+            message,
+            failure: failure.map(self::failure),
+            ..Default::default()
+        })
     };
     live::CaseReport {
+        command: None,
         suite,
         name,
         result,

@@ -24,7 +24,8 @@ pub fn junit(report: &Report) -> String {
 fn test_case(case: &CaseReport) -> TestCase {
     let mut status = match case.result {
         CaseResult::Passed => TestCaseStatus::success(),
-        CaseResult::Skipped => TestCaseStatus::skipped(),
+        // As pytest writes an expected failure.
+        CaseResult::Skipped | CaseResult::KnownFailure => TestCaseStatus::skipped(),
         CaseResult::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         CaseResult::Error | CaseResult::Blocked => {
             TestCaseStatus::non_success(NonSuccessKind::Error)
@@ -34,7 +35,11 @@ fn test_case(case: &CaseReport) -> TestCase {
     status.set_message(&*printable(
         case.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default(),
     ));
-    if case.result.is_red() {
+    if let (CaseResult::KnownFailure, Some(reason)) = (case.result, &case.details().known_failure) {
+        status
+            .set_type("known_failure")
+            .set_message(format!("known failure: {}", printable(reason)));
+    } else if case.result.is_red() {
         status.set_type(case.result.word()).set_description(explanation.as_str());
     }
     let mut test = TestCase::new(&*printable(&case.name), status);

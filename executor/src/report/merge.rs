@@ -67,7 +67,7 @@ pub fn merge(files: &[(String, String)]) -> Result<Report, MergeError> {
         return Err(MergeError::MissingShards(missing));
     }
 
-    let mut run = RunFacts { shard: None, ..first.run.clone() };
+    let mut run = RunFacts { shard: None, baseline: None, ..first.run.clone() };
     let (mut cases, mut timeline, mut executed) = (Vec::new(), Vec::new(), 0usize);
     for (_, mut report) in reports {
         let index = shard(&report).index;
@@ -79,6 +79,11 @@ pub fn merge(files: &[(String, String)]) -> Result<Report, MergeError> {
         run.collected |= report.run.collected;
         run.remarks.extend(report.run.remarks);
         run.tested.extend(report.run.tested);
+        report
+            .cases
+            .iter_mut()
+            .filter_map(|case| case.details.as_mut())
+            .for_each(|details| details.change = None);
         cases.extend(report.cases);
         timeline.extend(report.timeline);
     }
@@ -139,7 +144,8 @@ impl<'a> Joined<'a> {
     }
 }
 
-fn read(json: &str) -> Result<Report, Misfit> {
+/// Of any format.
+pub fn read(json: &str) -> Result<Report, Misfit> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         format: u32,

@@ -1,5 +1,6 @@
 //! Views of the results.
 
+mod baseline;
 mod debug;
 mod files;
 mod format_1;
@@ -13,10 +14,11 @@ pub mod terminal;
 mod zip;
 
 pub use self::zip::{is_our_zip, write_zip};
+pub use baseline::hold_against;
 pub use debug::write_logs;
 pub use files::FileFormat;
 pub use github::annotations;
-pub use merge::{MergeError, merge};
+pub use merge::{MergeError, Misfit, merge, read};
 pub use model::{Exit, Report, RunFacts, Shard, Summary};
 pub use repeat::combine_repeats;
 

@@ -1,7 +1,7 @@
 //! The result of a run. `--report-json` is this model itself, which is why `merge` can turn JSON
 //! reports into any other format.
 
-use crate::outcome::{CaseReport, CaseResult, Remarks, SlotUse, TestedBuild};
+use crate::outcome::{CaseReport, CaseResult, Change, Remarks, SlotUse, TestedBuild};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +30,8 @@ pub struct Summary {
     pub error: usize,
     pub blocked: usize,
     pub skipped: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub known_failure: usize,
     /// Actions that ran.
     pub executed: usize,
     /// Cases answered from the cache.
@@ -50,6 +52,25 @@ pub struct RunFacts {
     #[serde(flatten)]
     pub remarks: Remarks,
     pub tested: BTreeSet<TestedBuild>,
+    /// When it began, as in RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
+    /// What was tested and how, for people: "simulator", "seed" and the like.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
+    /// The folder of `--save-outputs`, as it was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved_outputs: Option<String>,
+    /// With it, only the cases that have got worse count against the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Baseline {
+    pub file: String,
+    /// The suites and names of its cases that exist no more.
+    pub gone: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,17 +101,23 @@ impl Report {
     pub fn exit(&self) -> Exit {
         let summary = &self.summary;
         let is_empty_shard = self.cases.is_empty() && self.run.shard.is_some();
+        let (has_failure, has_error) = match self.run.baseline {
+            Some(_) => (self.changed(Change::Worse).next().is_some(), false),
+            None => (summary.failed > 0, summary.error + summary.blocked > 0),
+        };
         if self.run.interrupted {
             Exit::Interrupted
-        } else if summary.failed > 0 {
+        } else if has_failure {
             Exit::CheckFailed
-        } else if summary.error + summary.blocked > 0
-            || summary.passed == 0 && !is_empty_shard && !self.run.collected
-        {
+        } else if has_error || summary.checked() == 0 && !is_empty_shard && !self.run.collected {
             Exit::NotAllRan
         } else {
             Exit::Passed
         }
+    }
+
+    pub fn changed(&self, change: Change) -> impl Iterator<Item = &CaseReport> {
+        self.cases.iter().filter(move |case| case.details().change == Some(change))
     }
 
     pub fn by_tag(&self) -> BTreeMap<&str, Summary> {
@@ -103,6 +130,11 @@ impl Report {
 }
 
 impl Summary {
+    /// The cases that came to a verdict.
+    pub fn checked(&self) -> usize {
+        self.passed + self.failed + self.known_failure
+    }
+
     fn of(cases: &[CaseReport]) -> Self {
         let mut summary = Summary::default();
         cases.iter().for_each(|case| summary.add(case));
@@ -117,6 +149,11 @@ impl Summary {
             CaseResult::Error => &mut self.error,
             CaseResult::Blocked => &mut self.blocked,
             CaseResult::Skipped => &mut self.skipped,
+            CaseResult::KnownFailure => &mut self.known_failure,
         } += 1;
     }
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

@@ -109,3 +109,12 @@ fn in_parallel_if<T: Send, R: Send>(
             .collect()
     })
 }
+
+/// What was tested and how, for people.
+pub fn describe(context: &Context) -> BTreeMap<String, String> {
+    let applications = context.systems.keys().filter(|system| system.application().is_some());
+    let applications: Vec<_> = applications.map(ToString::to_string).collect();
+    let own =
+        (!applications.is_empty()).then(|| ("applications".to_owned(), applications.join(", ")));
+    context.places.iter().flat_map(|place| place.target.backend.settings()).chain(own).collect()
+}

@@ -156,6 +156,13 @@ fn execute_in_temporary_folder(
         seconds: began.elapsed().as_secs_f64(),
         remarks,
         tested: tested.into_iter().chain(observations.tested()).collect(),
+        date: Some(
+            humantime::format_rfc3339_seconds(std::time::SystemTime::now() - began.elapsed())
+                .to_string(),
+        ),
+        settings: connect::describe(&context),
+        saved_outputs: None,
+        baseline: None,
     };
     Ok(Execution {
         report: Report::new(facts, cases, aftermath.timeline.len(), aftermath.timeline),

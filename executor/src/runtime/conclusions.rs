@@ -303,6 +303,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
             return;
         };
         let entry = &context.workload.cases[case];
+        entry.case.known_failure.iter().for_each(|reason| report.expect_failure(reason));
         let has_kept_outputs = match options.kept_outputs {
             KeptOutputs::None => false,
             KeptOutputs::OfRedCases => report.result.is_red(),

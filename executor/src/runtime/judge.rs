@@ -165,7 +165,15 @@ impl Tally<'_> {
             };
             message = Some(failure() + advice);
         }
-        CaseReport { checks: reports, ..entry.report(result, message) }
+        if failure.is_some() && !entry.run().expects_failure() {
+            let failed = reports.iter_mut().filter(|report| !report.passed);
+            failed.for_each(|report| Arc::make_mut(report).is_moot = true);
+        }
+        let mut report = CaseReport { checks: reports, ..entry.report(result, message) };
+        if indices.iter().any(|&index| result_of(&self.verdicts[index]) == CaseResult::Error) {
+            report.details_mut().has_error = true;
+        }
+        report
     }
 
     fn check(&mut self, suite: usize, check: &Check, index: usize) -> Arc<CheckReport> {
@@ -177,6 +185,7 @@ impl Tally<'_> {
                 passed: false,
                 message: format!("expected that {}, but {reason}", describe(&check.assertion)),
                 failure: Some(Box::new(CheckFailure { expected, actual, help, source, figure })),
+                ..CheckReport::default()
             }
         };
         let make = || match &self.verdicts[index] {

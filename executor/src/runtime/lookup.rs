@@ -168,9 +168,9 @@ fn with_wanted<T>(context: &Context, task: &Task, then: impl FnOnce(&Wanted) -> 
         action: workload.action(task.action),
         content: &|source| Some(task.made_by_step(source)?.digest),
         timeout: task.timeout,
-        accepts_failure: workload
-            .users(task.action)
-            .all(|(entry, step)| step.is_none() && entry.run().expects_failure()),
+        accepts_failure: workload.users(task.action).all(|(entry, step)| {
+            step.is_none() && (entry.run().expects_failure() || entry.case.known_failure.is_some())
+        }),
         failed_last_time: users.any(|(entry, _)| {
             context.suite_records[entry.address.suite].failed.contains(&entry.name)
         }),

@@ -1,7 +1,7 @@
 //! Joins the reports of a case's own command and of its follow-ups.
 
 use super::workload::{Entry, Role};
-use crate::outcome::CaseReport;
+use crate::outcome::{CaseReport, CaseResult};
 use crate::schedule::CaseId;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
@@ -52,12 +52,20 @@ impl Parts {
 }
 
 fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
+    let is_error = |report: &CaseReport| {
+        report.details().has_error
+            || matches!(report.result, CaseResult::Error | CaseResult::Blocked)
+    };
+    let was_error = is_error(whole);
     let labelled = |text: &str| label.map_or(text.into(), |label| format!("in {label}: {text}"));
     for check in &mut part.checks {
         Arc::make_mut(check).message = labelled(&check.message);
     }
     if part.result > whole.result {
         (whole.result, whole.message) = (part.result, part.message.as_deref().map(labelled));
+    }
+    if is_error(&part) || was_error {
+        whole.details_mut().has_error = true;
     }
     whole.cached &= part.cached;
     whole.seconds += part.seconds;

@@ -31,5 +31,5 @@ impl PassedChecks {
 }
 
 pub fn passed(check: &Check) -> CheckReport {
-    CheckReport { passed: true, message: describe(&check.assertion), failure: None }
+    CheckReport { passed: true, message: describe(&check.assertion), ..CheckReport::default() }
 }

@@ -84,7 +84,9 @@ pub fn update(
         (address.suite, address.case)
     };
     let has_verdict = |done: &&Deferred| {
-        done.is_in_time && matches!(done.outcome.ending.meaning(), Meaning::Status(_))
+        // The output of a known failure is no model for a reference.
+        let is_trusted = context.workload.cases[done.case].case.known_failure.is_none();
+        is_trusted && done.is_in_time && matches!(done.outcome.ending.meaning(), Meaning::Status(_))
     };
     let cases = deferred.iter().filter(has_verdict).map(|done| (place(done), done)).collect();
     let mut updater = Updater { context, cases, new: HashMap::default() };

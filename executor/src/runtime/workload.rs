@@ -137,6 +137,7 @@ impl Workload {
             case: Case {
                 notes: entry.case.notes.clone(),
                 tags: Vec::new(),
+                known_failure: entry.case.known_failure.clone(),
                 work: Work::Run(run.clone()),
             },
             role: Role::FollowUp { of, label: label.clone() },

@@ -20,6 +20,7 @@ struct StoredBody<'a> {
 struct StoredCase {
     notes: Option<usize>,
     tags: Vec<String>,
+    known_failure: Option<String>,
     work: StoredWork,
 }
 
@@ -66,6 +67,7 @@ pub fn encode(body: &Body) -> Vec<u8> {
     let store = |case: &Case| StoredCase {
         notes: case.notes.as_ref().map(|own| notes.index(own)),
         tags: case.tags.clone(),
+        known_failure: case.known_failure.clone(),
         work: match &case.work {
             Work::Skip(reason) => StoredWork::Skip(reason.clone()),
             Work::Run(run) => StoredWork::Run(
@@ -112,7 +114,7 @@ pub fn decode(bytes: &[u8]) -> Option<Body> {
                 )?)
             }
         };
-        Some(Case { notes, tags: case.tags, work })
+        Some(Case { notes, tags: case.tags, known_failure: case.known_failure, work })
     };
     let cases = stored.cases.into_iter().map(restore).collect::<Option<_>>()?;
     Some(Body { actions: stored.actions.into_owned(), cases })
@@ -132,6 +134,7 @@ mod tests {
                 Notes { description: Some("x".repeat(1000)), preconditions: vec![] }.into(),
             ),
             tags: Vec::new(),
+            known_failure: None,
             work: Work::Run(Run {
                 steps: vec![Step { id: "first".into(), call }.into()],
                 call,
@@ -153,7 +156,7 @@ mod tests {
 
     #[test]
     fn the_encoding_is_pinned() {
-        assert_eq!(Digest::of(&encode(&body(2))).short(), "d81247dfe043");
+        assert_eq!(Digest::of(&encode(&body(2))).short(), "c76a969c60b4");
     }
 
     #[test]

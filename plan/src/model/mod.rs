@@ -8,6 +8,7 @@ mod literal;
 mod place;
 mod sbml;
 mod suite;
+mod tags;
 mod value_check;
 
 pub use action::*;
@@ -18,4 +19,5 @@ pub use literal::Literal;
 pub use place::*;
 pub use sbml::*;
 pub use suite::*;
+pub use tags::*;
 pub use value_check::*;

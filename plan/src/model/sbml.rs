@@ -71,17 +71,3 @@ impl<'a> Simulation<'a> {
         format!("{}-sbml-l{}v{}.xml", self.case, self.level, self.version)
     }
 }
-
-/// The words that select these tags: each itself, and `comp` for `comp:Port`.
-pub fn tag_words<'a>(
-    tags: impl Iterator<Item = &'a String>,
-) -> std::collections::BTreeSet<&'a str> {
-    tags.flat_map(|tag| [tag.as_str(), tag.split(':').next().unwrap_or(tag)]).collect()
-}
-
-/// Whether a case has a tag. `comp` also matches `comp:Port`.
-pub fn tag_matches(wanted: &str, tags: &[String]) -> bool {
-    tags.iter().any(|tag| {
-        tag.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
-    })
-}

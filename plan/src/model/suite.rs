@@ -30,6 +30,8 @@ pub struct Body {
 pub struct Case {
     pub notes: Option<Arc<Notes>>,
     pub tags: Vec<String>,
+    /// The reason why it is expected to fail.
+    pub known_failure: Option<String>,
     pub work: Work,
 }
 

@@ -1,23 +1,27 @@
 //! One case, in words.
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW};
+use super::{BOLD, DIM, GREEN, RED, Verbosity, View, YELLOW};
 use crate::outcome::{CaseReport, CaseResult, CheckReport, Difference, Figure};
 use plan::text::{printable, printable_lines};
 
 const SHOWN_ROWS: usize = 12;
 
-pub fn render(case: &CaseReport, repeats_error: bool) -> String {
+pub fn render(case: &CaseReport, repeats_error: bool, view: &View) -> String {
     let (style, word) = match case.result {
         _ if case.details().would_run => (BOLD, "RUN"),
         CaseResult::Passed => (GREEN, "PASS"),
         CaseResult::Failed => (RED, "FAIL"),
         CaseResult::Error => (RED, "ERROR"),
         CaseResult::Blocked => (YELLOW, "BLOCKED"),
+        CaseResult::KnownFailure => (YELLOW, "KNOWN"),
         CaseResult::Skipped => (DIM, "SKIP"),
     };
     let remark = match (case.result, &case.message) {
         _ if case.details().would_run => String::new(),
         (CaseResult::Skipped, Some(reason)) => format!(" ({})", printable(reason)),
+        (CaseResult::KnownFailure, _) => {
+            format!(" ({})", printable(case.details().known_failure.as_deref().unwrap_or_default()))
+        }
         _ if repeats_error => " (as above)".into(),
         _ if case.cached => " (cached)".into(),
         _ if case.seconds > 0.0 => format!(" ({:.2} s)", case.seconds),
@@ -25,7 +29,18 @@ pub fn render(case: &CaseReport, repeats_error: bool) -> String {
     };
     let mut text =
         format!("  {style}{word:7}{style:#} {}{DIM}{remark}{DIM:#}\n", printable(&case.name));
-    for line in explanation(case, !repeats_error).lines() {
+    if case.result == CaseResult::KnownFailure && view.verbosity != Verbosity::Verbose {
+        return text;
+    }
+    let rerun = view
+        .rerun
+        .as_ref()
+        .filter(|_| case.result.is_red() && !repeats_error && !case.details().cancelled);
+    let rerun = rerun.and_then(|start| {
+        let name = shlex::try_quote(&format!("{}::{}", case.suite, case.name)).ok()?.into_owned();
+        Some(format!("{DIM}rerun: {} --filter {}{DIM:#}", printable(start), printable(&name)))
+    });
+    for line in explanation(case, !repeats_error).lines().chain(rerun.as_deref()) {
         text.extend(["          ", line, "\n"]);
     }
     text
@@ -44,15 +59,17 @@ pub fn explanation(case: &CaseReport, with_message: bool) -> String {
     );
     let is_said =
         |message: &&String| case.failed_checks().any(|check| check.message.ends_with(*message));
-    if let Some(message) = case
-        .message
-        .as_ref()
-        .filter(|message| with_message && case.result.is_red() && !is_said(message))
-    {
+    if let Some(message) = case.message.as_ref().filter(|message| {
+        with_message && case.result >= CaseResult::KnownFailure && !is_said(message)
+    }) {
         // The bar also keeps a program's output from being read as a command to a CI runner.
         lines.extend(printable_lines(message).lines().map(|line| format!("{DIM}|{DIM:#} {line}")));
     }
-    lines.extend(case.failed_checks().flat_map(|failed| check(failed, &case.suite)));
+    lines.extend(
+        case.failed_checks()
+            .filter(|failed| !failed.is_moot)
+            .flat_map(|failed| check(failed, &case.suite)),
+    );
     lines.extend(
         details
             .preconditions

@@ -23,10 +23,24 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 const PENDING_BYTES: usize = 1 << 20;
 
+pub struct View {
+    pub verbosity: Verbosity,
+    /// The command line that reruns a case once a filter is added to it.
+    pub rerun: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verbosity {
+    /// Only the cases that keep the run from being green.
+    Quiet,
+    Normal,
+    /// Also the cases that passed from the cache, and how known failures failed.
+    Verbose,
+}
+
 pub struct Terminal {
     out: Box<dyn Write>,
-    /// Lists the cases that passed from the cache too.
-    verbose: bool,
+    view: View,
     progress: Progress,
     /// Text that waits for the next pause, since a write per case would slow a large run.
     pending: String,
@@ -37,10 +51,10 @@ pub struct Terminal {
 
 impl Terminal {
     /// `out` must strip or pass colours as its destination needs.
-    pub fn new(out: Box<dyn Write>, verbose: bool) -> Self {
+    pub fn new(out: Box<dyn Write>, view: View) -> Self {
         Terminal {
             out,
-            verbose,
+            view,
             progress: Progress::default(),
             pending: String::new(),
             suite: None,
@@ -63,6 +77,12 @@ impl Terminal {
     }
 
     pub fn case(&mut self, case: &CaseReport) {
+        if self.view.verbosity == Verbosity::Quiet
+            && !case.result.is_red()
+            && case.details().warnings.is_empty()
+        {
+            return;
+        }
         if self.suite.as_ref() != Some(&case.suite) {
             self.end_suite();
             self.line(format_args!("{BOLD}{}{BOLD:#}", printable(&case.suite)));
@@ -70,7 +90,7 @@ impl Terminal {
         }
         if case.result == CaseResult::Passed
             && case.cached
-            && !self.verbose
+            && self.view.verbosity != Verbosity::Verbose
             && case.details().warnings.is_empty()
             && case.details().why.is_empty()
         {
@@ -83,7 +103,7 @@ impl Terminal {
             .clone()
             .filter(|_| matches!(case.result, CaseResult::Error | CaseResult::Blocked));
         let is_repeat = error.is_some() && error == self.last_error;
-        self.pending += &case::render(case, is_repeat);
+        self.pending += &case::render(case, is_repeat, &self.view);
         self.last_error = error;
         if self.pending.len() > PENDING_BYTES {
             self.flush();
@@ -93,7 +113,7 @@ impl Terminal {
     pub fn finish(&mut self, report: &Report) {
         self.end_suite();
         self.progress.clear();
-        self.pending += &summary::render(report, self.verbose);
+        self.pending += &summary::render(report, self.view.verbosity);
         self.flush();
     }
 

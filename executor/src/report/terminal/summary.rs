@@ -1,18 +1,21 @@
 //! The last lines of a run.
 
-use super::{BOLD, GREEN, RED, YELLOW};
+use super::{BOLD, DIM, GREEN, RED, Verbosity, YELLOW};
+use crate::outcome::Change;
 use crate::report::{Exit, Report, Summary};
 use plan::text::{count, printable};
 
 /// A longer table of tags is cut down to those with red cases.
 const TAG_ROWS: usize = 20;
 
-pub fn render(report: &Report, verbose: bool) -> String {
-    let Summary { passed, failed, error, blocked, skipped, executed, cached } = report.summary;
+pub fn render(report: &Report, verbosity: Verbosity) -> String {
+    let Summary { passed, failed, error, blocked, skipped, known_failure, executed, cached } =
+        report.summary;
     let others = [
         (failed, "failed"),
         (error, if error == 1 { "error" } else { "errors" }),
         (blocked, "blocked"),
+        (known_failure, if known_failure == 1 { "known failure" } else { "known failures" }),
         (skipped, "skipped"),
     ];
     let others: String = others
@@ -23,15 +26,43 @@ pub fn render(report: &Report, verbose: bool) -> String {
     let (style, ending) = match report.exit() {
         Exit::Passed => (GREEN, ""),
         Exit::Interrupted => (RED, " Interrupted."),
-        _ if passed + failed == 0 => (RED, " Nothing was checked."),
+        _ if report.summary.checked() == 0 => (RED, " Nothing was checked."),
         _ => (RED, ""),
     };
     let (ran, seconds) = (count(executed, "command"), report.run.seconds);
     format!(
-        "\n{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
-        tags(report, verbose),
+        "\n{}{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
+        if verbosity == Verbosity::Quiet {
+            String::new()
+        } else {
+            tags(report, verbosity == Verbosity::Verbose)
+        },
+        baseline(report),
         remarks(report),
         count(cached, "case")
+    )
+}
+
+fn baseline(report: &Report) -> String {
+    let Some(baseline) = &report.run.baseline else { return String::new() };
+    let names =
+        |change| report.changed(change).map(|case| (&*case.suite, &*case.name)).collect::<Vec<_>>();
+    let gone = baseline.gone.iter().map(|(suite, name)| (&**suite, &**name)).collect();
+    let groups = [
+        (DIM, "gone", gone),
+        (GREEN, "mended", names(Change::Mended)),
+        (RED, "worse", names(Change::Worse)),
+    ];
+    let mut text = String::new();
+    for (style, word, cases) in &groups {
+        text.extend(cases.iter().map(|(suite, name)| {
+            format!("{style}{word}:{style:#} {}::{}\n", printable(suite), printable(name))
+        }));
+    }
+    let [gone, mended, worse] = groups.map(|(.., cases)| cases.len());
+    text + &format!(
+        "Against {}: {worse} worse, {mended} mended, {gone} gone.\n",
+        printable(&baseline.file)
     )
 }
 
@@ -76,16 +107,17 @@ fn tags(report: &Report, verbose: bool) -> String {
     let row = |(tag, tally): &(&str, Summary)| {
         let style = if red(tally) > 0 { RED } else { anstyle::Style::new() };
         format!(
-            "{style}{:width$}{style:#} {:7} {:7} {:7} {:7}\n",
+            "{style}{:width$}{style:#} {:7} {:7} {:7} {:7} {:7}\n",
             printable(tag),
             tally.passed,
             tally.failed,
             tally.error + tally.blocked,
+            tally.known_failure,
             tally.skipped
         )
     };
     format!(
-        "{BOLD}{:width$}  passed  failed   error skipped{BOLD:#}\n{}{rest}\n",
+        "{BOLD}{:width$}  passed  failed   error   known skipped{BOLD:#}\n{}{rest}\n",
         "tag",
         tags.iter().map(row).collect::<String>()
     )

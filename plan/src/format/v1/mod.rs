@@ -55,7 +55,7 @@ fn case(stored: Case, renamed: &Renamed) -> Option<live::Case> {
         }),
     };
     let notes = live::Notes::shared(stored.description, stored.preconditions);
-    Some(live::Case { notes, tags: stored.tags, work })
+    Some(live::Case { notes, tags: stored.tags, known_failure: None, work })
 }
 
 impl From<System> for live::System {

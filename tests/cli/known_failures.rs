@@ -1,0 +1,103 @@
+//! `known_failure`, `skip` and `--baseline`: gating on a suite that does not pass whole.
+
+use crate::common::*;
+
+fn project() -> Project {
+    Project::local(&[
+        ("copy", "cp {input_cif} {out}", &["input_cif"]),
+        ("make", "echo data_x _x.y {v} > {out}", &["v"]),
+        ("refuse", "echo 'no such atom' >&2; exit 1", &[]),
+        ("stall", "sleep 60", &[]),
+    ])
+}
+
+fn wrong(name: &str) -> String {
+    case(name, "copy", &input(1), &is(2))
+}
+
+fn right(name: &str) -> String {
+    case(name, "copy", &input(1), &is(1))
+}
+
+#[test]
+fn a_known_failure_is_shown_apart_in_every_report_and_keeps_the_run_green() {
+    let project = project();
+    let refused = with(case("refused", "refuse", "", SUCCEEDS), "known_failure: upstream bug");
+    let skipped = with(case("slow", "stall", "", SUCCEEDS), "skip: takes a minute");
+    project.suite(
+        "tool",
+        &[right("a"), with(wrong("b"), "known_failure: off by one"), refused, skipped],
+    );
+    let ran = project
+        .reported("run suites --junit junit.xml", 0)
+        .gives("passed known_failure known_failure skipped");
+    assert_eq!(ran.of_cases("result")[1], "known_failure");
+    ran.says("(off by one)")
+        .says("(takes a minute)")
+        .says("1 passed, 2 known failures, 1 skipped")
+        .omits("no such atom");
+    assert!(project.read("junit.xml").contains("known failure: off by one"));
+    project.run("run suites -v", 0).says("no such atom").ran(0, 3);
+}
+
+#[test]
+fn a_known_failure_that_passes_or_cannot_be_judged_is_red() {
+    let project = project();
+    project.suite("tool", &[with(right("mended"), "known_failure: off by one")]);
+    for _ in 0..2 {
+        project.run("run suites", 1).gives("failed").says("remove its `known_failure`");
+    }
+    let stalled = with(
+        with(case("stalled", "stall", "", SUCCEEDS), "timeout_seconds: 0.1"),
+        "known_failure: x",
+    );
+    let lacking = case(
+        "lacking",
+        "copy",
+        &input(1),
+        &format!("{}, {{result_type: cif_compare, reference: no.cif}}", is(2)),
+    );
+    project.suite("tool", &[stalled, with(lacking, "known_failure: x")]);
+    project.run("run suites", 3).gives("error error");
+}
+
+#[test]
+fn marks_and_exclusions_can_hold_for_some_entries_of_a_matrix() {
+    let project = project();
+    let matrix = with(
+        case("n", "make", "{name: v, value: '${{ matrix.n }}'}", &is(1)),
+        "matrix: {n: [1, 2, 3, 4, 5]}",
+    );
+    let marks = "known_failure: {reason: wrong, when: {n: [2, 3]}}\n    skip: {reason: slow, when: {n: 4}}\n    exclude: [{n: 5}]";
+    project.suite("tool", &[with(matrix, marks)]);
+    project.run("run suites", 0).gives("passed known_failure known_failure skipped");
+    project.edit("suites/suite.yaml", "[2, 3]", "[2]").run("run suites", 1);
+    project.edit("suites/suite.yaml", "[2]", "[7]");
+    assert_eq!(project.findings("suites"), ["matrix-condition"]);
+}
+
+#[test]
+fn a_baseline_excuses_only_what_failed_in_it_in_the_same_way() {
+    let project = project();
+    project.suite("tool", &[right("a"), wrong("b"), wrong("c"), right("d")]);
+    project.run("run suites --report-json old.json", 1);
+    project.suite("tool", &[right("a"), wrong("b"), right("c")]);
+    let ran = project.run("run suites --baseline old.json", 0).says("0 worse, 1 mended, 1 gone");
+    ran.says("mended: suites/suite.yaml::c").says("gone: suites/suite.yaml::d");
+    project
+        .run("run suites --baseline old.json --filter ::a --filter suites/suite.yaml::b", 0)
+        .says("1 gone");
+
+    let twice =
+        case("b", "copy", &input(1), &format!("{}, {}", is(2), is(3).replace("_x.y", "_x.z")));
+    for (worse, name) in [(wrong("a"), "a"), (wrong("new"), "new"), (twice, "b")] {
+        project.suite("tool", &[worse]);
+        project
+            .run("run suites --baseline old.json", 1)
+            .says(&format!("worse: suites/suite.yaml::{name}"));
+    }
+    let before = project.read("old.json");
+    project.run("run suites --baseline old.json --report-json old.json", 2);
+    project.run("run suites --baseline none.json", 2).says("cannot read none.json");
+    project.write("old.json", format!("\u{feff}{before}")).run("run suites --baseline old.json", 1);
+}
