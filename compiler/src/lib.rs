@@ -163,6 +163,7 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
                 .flat_map(|path| std::fs::read_dir(path).into_iter().flatten().flatten());
             let help = match folders.map(|entry| entry.path()).filter(|folder| sbml::holds_cases(folder)).min() {
                 Some(folder) => format!("for SBML cases, name their own folder, such as {}", folder.display()),
+                None if options.paths.iter().any(|path| sbml::holds_syntactic_cases(path)) => "syntactic SBML cases are unsupported, since no simulator runs them".into(),
                 None => "a suite is a .yaml file with `test_cases`, or a folder of SBML cases named NNNNN".into(),
             };
             return Err(usage(format!("no test case found in {}; {help}", found.searched)));

@@ -30,6 +30,13 @@ impl Tensor {
         )
     }
 
+    /// In the order of [`COMPONENTS`].
+    pub fn cartesian(&self, cell: &Cell) -> [f64; 6] {
+        let axes = cell.to_cartesian * DMat3::from_diagonal(cell.reciprocal_edges);
+        let u = axes * self.matrix(|component| component.value) * axes.transpose();
+        COMPONENTS.map(|(i, j)| u.col(j)[i])
+    }
+
     /// That of the atom's mate.
     pub fn turned(&self, operator: &Operator, cell: &Cell) -> Tensor {
         let scale = DMat3::from_diagonal(cell.reciprocal_edges);

@@ -41,6 +41,7 @@ pub struct Bond {
     /// Such as `C1-O2(-x,y,z)`.
     pub name: String,
     pub length: f64,
+    pub labels: [String; 2],
 }
 
 /// Finds atoms by their labels and codes. A table names each site many times.
@@ -147,7 +148,12 @@ pub fn bonds_between(
                     image.operator.to_string()
                 };
                 let partner = Atom { label: partner.label.clone(), code: code.into() };
-                bonds.push(Bond { name: format!("{}-{partner}", site.label), length: *length });
+                let labels = [&site.label, &partner.label].map(ToString::to_string);
+                bonds.push(Bond {
+                    name: format!("{}-{partner}", site.label),
+                    length: *length,
+                    labels,
+                });
             }
         }
     }
@@ -180,19 +186,25 @@ impl<'s> BondFinder<'s> {
     pub fn near(&self, site: &Site, position: DVec3) -> Vec<(f64, Image)> {
         let mut near = self.neighbours.around(position);
         near.retain(|(distance, image)| {
-            let other = &self.sites[image.site];
-            let groups = site.disorder_group.as_ref().zip(other.disorder_group.as_ref());
-            // A negative group overlaps its own mates.
-            let is_alternative = groups.is_some_and(|(own, others)| {
-                own != others || own.starts_with('-') && image.operator != Operator::IDENTITY
-            });
-            let shares_site = *distance < SHORTEST_BOND
-                && (std::ptr::eq(site, other)
-                    || site.occupancy.value + other.occupancy.value < 1.5);
-            !is_alternative && !shares_site
+            !exclude_each_other(
+                [site, &self.sites[image.site]],
+                *distance,
+                image.operator != Operator::IDENTITY,
+            )
         });
         near
     }
+}
+
+/// Whether two atoms are never there at the same time. `are_mates` if different operators made them.
+pub(crate) fn exclude_each_other([one, other]: [&Site; 2], distance: f64, are_mates: bool) -> bool {
+    let groups = one.disorder_group.as_ref().zip(other.disorder_group.as_ref());
+    // A negative group overlaps its own mates.
+    let is_alternative =
+        groups.is_some_and(|(own, others)| own != others || own.starts_with('-') && are_mates);
+    let shares_site = distance < SHORTEST_BOND
+        && (std::ptr::eq(one, other) || one.occupancy.value + other.occupancy.value < 1.5);
+    is_alternative || shares_site
 }
 
 pub(crate) fn are_bonded(one: &Site, other: &Site, distance: f64) -> bool {

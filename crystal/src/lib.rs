@@ -10,6 +10,7 @@ mod neighbours;
 mod operator;
 mod read;
 pub mod rules;
+pub mod scene;
 mod structure;
 mod symmetry;
 

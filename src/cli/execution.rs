@@ -4,7 +4,7 @@ use clap::Args;
 use executor::report::Shard;
 use executor::report::terminal::{Verbosity, View};
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const RUNNING: &str = "Running";
@@ -41,6 +41,9 @@ pub struct ExecutionArgs {
     /// Run N times afresh, and name the cases whose verdict varies
     #[arg(long, value_name = "N", conflicts_with = "dry_run", help_heading = RUNNING)]
     pub repeat: Option<NonZeroUsize>,
+    /// Run one local or container case with the terminal attached, and keep its folder
+    #[arg(long, conflicts_with_all = ["dry_run", "repeat", "shard", "timeout"], help_heading = RUNNING)]
+    pub foreground: bool,
     /// List what would run, and run nothing
     #[arg(long, help_heading = RUNNING)]
     pub dry_run: bool,
@@ -85,10 +88,13 @@ pub struct ExecutionArgs {
 
     #[command(flatten)]
     pub reports: ReportArgs,
-    /// Save the outputs of cases that do not pass, with a summary
+    /// Save the outputs and streams of every case, passing or not
+    #[arg(long, value_name = "DIR", help_heading = REPORTS)]
+    pub save_outputs: Option<PathBuf>,
+    /// Save the inputs, steps, outputs and command lines of cases that do not pass
     #[arg(long, help_heading = REPORTS)]
     pub debug: bool,
-    /// Where --debug saves them
+    /// Where --debug and --foreground save their files
     #[arg(long, value_name = "DIR", default_value = "logs", help_heading = REPORTS)]
     pub log_dir: PathBuf,
 }
@@ -123,10 +129,20 @@ impl ReportArgs {
             (false, false) => Verbosity::Normal,
         }
     }
+}
 
-    /// For a run of this process.
+impl ExecutionArgs {
     pub fn view(&self) -> View {
-        View { verbosity: self.verbosity(), rerun: super::rerun::start() }
+        View {
+            verbosity: self.reports.verbosity(),
+            rerun: super::rerun::start(),
+            shows_progress: !self.foreground,
+        }
+    }
+
+    /// Those that a run may write into.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        [&self.log_dir].into_iter().chain(&self.save_outputs).map(PathBuf::as_path)
     }
 }
 

@@ -76,9 +76,11 @@ pub enum Command {
         after_help = "Example:\n  qcrbox-suite inspect plan.bin --format dot | dot -Tsvg > plan.svg"
     )]
     Inspect(inspect::InspectArgs),
-    /// Say which cases a change adds, removes, reruns or re-checks
-    #[command(after_help = "Example:\n  qcrbox-suite diff main.bin branch.bin")]
-    Diff(diff::DiffArgs),
+    /// Say what changed between two CIFs, the JSON reports of two runs, or two plans
+    #[command(
+        after_help = "Examples:\n  qcrbox-suite diff old.cif new.cif --structure --allowed-su 3\n  qcrbox-suite diff old.json new.json --tabulate _refine_ls.r_factor_gt\n  qcrbox-suite diff main.bin branch.bin"
+    )]
+    Diff(Box<diff::DiffArgs>),
     /// Measure or shrink the cache
     #[command(after_help = "Example:\n  qcrbox-suite cache prune --max-size 500MB --max-age 30d")]
     Cache(cache::CacheArgs),
@@ -123,9 +125,9 @@ pub struct RunArgs {
     /// Run again whenever a suite, an input or a file that a command read is saved
     #[arg(long, conflicts_with_all = ["update_references", "shard"])]
     pub watch: bool,
-    /// Write the references of `cif_compare` checks from the outputs
-    #[arg(long, conflicts_with_all = ["dry_run", "repeat", "shard", "fail_fast"])]
-    pub update_references: bool,
+    /// Write the references that fail from the outputs; with --dry-run, run and only show the changes
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all", conflicts_with_all = ["repeat", "shard", "fail_fast"])]
+    pub update_references: Option<Updating>,
     /// A PATH, as qcrbox-test spells it
     #[arg(long, value_name = "PATH")]
     pub test_location: Vec<PathBuf>,
@@ -133,6 +135,15 @@ pub struct RunArgs {
     pub compile: CompileArgs,
     #[command(flatten)]
     pub execution: ExecutionArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Updating {
+    All,
+    /// Only those that do not exist
+    Missing,
+    /// Show each change, and ask
+    Ask,
 }
 
 #[derive(Args)]

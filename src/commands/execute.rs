@@ -30,7 +30,7 @@ pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
         &plan,
         &settings,
         &args.execution,
-        Terminal::new(Box::new(anstream::stdout()), args.execution.reports.view()),
+        Terminal::new(Box::new(anstream::stdout()), args.execution.view()),
         baseline.as_ref(),
         |_| {},
     )
@@ -66,12 +66,18 @@ pub fn execute_plan(
     baseline: Option<&Baseline>,
     afterwards: impl FnOnce(&Execution),
 ) -> Result<Exit> {
+    if args.zip.is_some() {
+        report::check_zip_names(plan.suites())?;
+    }
+    if let Some(file) = args.save_outputs.as_ref().filter(|path| path.exists() && !path.is_dir()) {
+        anyhow::bail!("{} is a file; give --save-outputs a folder", file.display());
+    }
     let mut execution = match args.repeat {
         None => executor::run::execute(plan, settings, &mut |event| terminal.observe(event))?,
         Some(times) => repeat(plan, settings, times.get(), &mut terminal)?,
     };
     afterwards(&execution);
-    if args.dry_run {
+    if settings.options.dry_run {
         terminal.finish_dry_run(&execution.report);
         let summary = execution.report.summary;
         return Ok(if summary.failed > 0 {
@@ -89,6 +95,10 @@ pub fn execute_plan(
             .flat_map(|suite| suite.case_names.iter().map(|name| (&*suite.path, &**name)));
         baseline.apply(&mut execution.report, cases);
     }
+    let kept = settings.options.foreground.iter().filter(|folder| folder.exists());
+    kept.for_each(|folder| {
+        execution.report.run.remarks.note(format!("its folder is kept as {}", folder.display()))
+    });
     // One file that cannot be written does not cost the others.
     let saved = save_outputs(&mut execution, args);
     let exit = reports::finish(&execution.report, &args.reports, terminal);
@@ -121,6 +131,7 @@ fn repeat(
         // The first run changes which cases count as failed.
         settings.selection.only =
             Some(execution.report.cases.iter().map(|case| case.index).collect());
+        settings.backends.sbml.seed = settings.backends.sbml.seed.wrapping_add(1);
         reports.push(execution.report.clone());
         kept = kept.filter(is_red).or(Some(execution));
         if must_stop {
@@ -143,6 +154,20 @@ fn save_outputs(execution: &mut Execution, args: &ExecutionArgs) -> Result<()> {
             path.display(),
             count(written, "output")
         ));
+    }
+    if let Some(folder) = &args.save_outputs {
+        let in_the_way = report::save_outputs(folder, &execution.report, execution)
+            .with_context(|| format!("cannot write to {}", folder.display()))?;
+        let run = &mut execution.report.run;
+        let left = |path: &std::path::PathBuf| {
+            format!(
+                "{} is not as we wrote it, so it was not replaced; move it away",
+                path.display()
+            )
+        };
+        run.remarks.warnings.extend(in_the_way.iter().map(left));
+        run.remarks.note(format!("the outputs are saved in {}", folder.display()));
+        run.saved_outputs = Some(plan::disk::portable(folder));
     }
     if args.debug {
         let folder = report::write_logs(&args.log_dir, &execution.report, execution)

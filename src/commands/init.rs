@@ -1,5 +1,7 @@
 //! `init`.
 
+use crate::cli::ConfigArg;
+use crate::config::Config;
 use crate::console;
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
@@ -21,6 +23,22 @@ pub struct InitArgs {
     /// The suite to write [default: test_<slug>.yaml beside the spec]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also write a qcrbox-suite.yaml here, which runs the application without a stack
+    #[arg(
+        long,
+        value_enum,
+        default_value_if("image", clap::builder::ArgPredicate::IsPresent, "container")
+    )]
+    backend: Option<Backend>,
+    /// The image for `--backend container`
+    #[arg(long, value_name = "NAME", required_if_eq("backend", "container"))]
+    image: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Backend {
+    Local,
+    Container,
 }
 
 pub fn init(args: &InitArgs) -> Result<Exit> {
@@ -51,10 +69,45 @@ pub fn init(args: &InitArgs) -> Result<Exit> {
         _ => anyhow!("cannot write {}: {error}", path.display()),
     })?;
     let shown = plan::text::printable(&path.to_string_lossy()).into_owned();
+    let configured =
+        args.backend.map(|backend| configure(backend, args, &spec.slug)).transpose()?;
     console::data(&format!(
-        "wrote {shown}\nNext, `qcrbox-suite validate {shown}` shows what is left to fill in.\n"
+        "wrote {shown}\n{}Next, `qcrbox-suite validate {shown}` shows what is left to fill in.\n",
+        configured.unwrap_or_default()
     ))?;
     Ok(Exit::Passed)
+}
+
+/// Returns what to tell the user. A configuration that is in use already is theirs to edit.
+fn configure(backend: Backend, args: &InitArgs, slug: &str) -> Result<String> {
+    let quoted =
+        |text: &str| plan::text::printable(&serde_json::Value::from(text).to_string()).into_owned();
+    let existing = Config::load(&ConfigArg { path: None })?.path;
+    let folder = existing.as_deref().map_or(Path::new("."), folder_of).canonicalize()?;
+    let spec = args.spec.canonicalize()?;
+    let spec = quoted(&portable(&pathdiff::diff_paths(&spec, folder).unwrap_or(spec)));
+    let keys = match backend {
+        Backend::Local => {
+            "local\n    python: python3  # one that has the application's packages".into()
+        }
+        Backend::Container => format!(
+            "container\n    image: {}\n    overlay: true  # the files beside the spec replace those in the image",
+            quoted(args.image.as_deref().unwrap_or_default())
+        ),
+    };
+    let text =
+        format!("applications:\n  {}:\n    spec: {spec}\n    backend: {keys}\n", quoted(slug));
+    if let Some(path) = existing {
+        return Ok(format!(
+            "Add this to {}:\n\n{text}\n",
+            crate::config::relative(&path).display()
+        ));
+    }
+    let name = compiler::CONFIGURATION_NAMES[0];
+    File::create_new(name)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {name}"))?;
+    Ok(format!("wrote {name}\n"))
 }
 
 /// Prints the spec's errors, if it has any.

@@ -25,8 +25,11 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
             report.cases.iter().map(|case| (case.suite.clone(), case.name.clone())).collect();
         baseline.apply(&mut report, names.iter().map(|(suite, name)| (&**suite, &**name)));
     }
-    let view =
-        View { verbosity: args.reports.verbosity(), rerun: Some("qcrbox-suite execute".into()) };
+    let view = View {
+        verbosity: args.reports.verbosity(),
+        rerun: Some("qcrbox-suite execute".into()),
+        shows_progress: false,
+    };
     let mut terminal = Terminal::new(Box::new(anstream::stdout()), view);
     report.cases.iter().for_each(|case| terminal.case(case));
     super::reports::finish(&report, &args.reports, terminal)

@@ -2,28 +2,34 @@
 
 use super::watch::Watcher;
 use super::{compile, execute};
-use crate::cli::{Format, RunArgs};
+use crate::cli::{Format, RunArgs, Updating};
 use crate::config::relative;
 use crate::console;
 use crate::outputs::{Outputs, among};
 use anyhow::Result;
 use compiler::{Compiled, References};
+use executor::outcome::ReferenceChange;
 use executor::report::Exit;
-use executor::report::terminal::Terminal;
-use executor::run::{CheckAddress, ReferenceUpdate};
+use executor::report::terminal::{self, Terminal};
+use executor::run::{CheckAddress, Consent, ReferenceUpdate};
 use plan::file::Plan;
 use plan::glob::FileGlob;
 use std::collections::BTreeMap;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub fn run(args: &RunArgs) -> Result<Exit> {
+    anyhow::ensure!(
+        args.update_references != Some(Updating::Ask) || std::io::stdin().is_terminal(),
+        "--update-references=ask needs a terminal to ask on; look at the changes with --dry-run instead"
+    );
     execute::catch_signals()?;
     if !args.watch {
         return once(args, None);
     }
     let mut watcher = Watcher::new()?;
-    watcher.ignore(outputs(args).paths().chain([args.execution.log_dir.as_path()]));
+    watcher.ignore(outputs(args).paths().chain(args.execution.folders()));
     // With nothing to watch yet, an error would never get mended.
     once(args, Some(&mut watcher))?;
     while !executor::process::is_interrupted() {
@@ -57,12 +63,15 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         reports.remove_older(among(&paths))?;
         anyhow::bail!("cannot find {}; check the path", absent.display());
     }
-    let references =
-        if args.update_references { References::ToBeWritten } else { References::MayBeMissing };
+    let references = if args.update_references.is_some() {
+        References::ToBeWritten
+    } else {
+        References::MayBeMissing
+    };
     let (config, compiled, spool) = compile::compile_for(&outputs, sources, paths, references)?;
     let unused = config.passed_over(&sources.config, &compiled.configurations);
     // A plan that holds the old references must not be left for `execute`.
-    let path = (!args.update_references).then_some(args.compile.output.as_path());
+    let path = args.update_references.is_none().then_some(args.compile.output.as_path());
     let (compiled, plan) = compile::write_plan(compiled, spool, sources, path)?;
     // Its `cache: false` or its fingerprints would not count.
     if let Some(complaint) = unused {
@@ -82,8 +91,21 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     if plan.suites().iter().any(|suite| suite.source.is_some()) {
         settings.selection.tags = sources.tags.filter();
     }
-    if args.update_references {
-        settings.options.reference_updates = reference_updates(&compiled, &plan);
+    let mut view = args.execution.view();
+    if let Some(updating) = args.update_references {
+        let options = &mut settings.options;
+        options.reference_updates = reference_updates(&compiled, &plan);
+        options
+            .reference_updates
+            .retain(|update| updating != Updating::Missing || !update.path.exists());
+        options.consent = match updating {
+            _ if args.execution.dry_run => Consent::None,
+            Updating::All | Updating::Missing => Consent::All,
+            Updating::Ask => Consent::Ask(ask),
+        };
+        // Only a command's output can tell what would change.
+        (options.dry_run, options.explain) = (false, args.execution.explain);
+        view.shows_progress &= updating != Updating::Ask;
     }
     settings.project.outputs.push(args.compile.output.clone());
     if let Some(watcher) = &mut watcher {
@@ -97,12 +119,19 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         &plan,
         &settings,
         &args.execution,
-        Terminal::new(out, args.execution.reports.view()),
+        Terminal::new(out, view),
         baseline.as_ref(),
         |execution| {
             watcher.into_iter().for_each(|watcher| watcher.follow(execution.observed_paths()))
         },
     )
+}
+
+fn ask(change: &ReferenceChange) -> bool {
+    console::remark(&format!("\n{}Write it? [y/N]", terminal::reference_change(change)));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).is_ok()
+        && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
 }
 
 /// Takes `FILE::NAME` apart.

@@ -7,17 +7,21 @@ use bytesize::ByteSize;
 use executor::backend::{
     self, BackendChoice, BackendSettings, ContainerApplication, LocalApplication, Server, Simulator,
 };
+use executor::check::Detail;
 use executor::process::CommandLine;
 use executor::reuse::cache::{CacheSettings, Remote};
-use executor::run::{Adjustments, KeptOutputs, Options, Selection, Settings};
+use executor::run::{Adjustments, Consent, KeptOutputs, Options, Selection, Settings};
 use plan::file::Plan;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:11000";
 const DEFAULT_CACHE: &str = "build/cache";
 const DEFAULT_CACHE_SIZE: ByteSize = ByteSize::gib(2);
 const DEFAULT_REPEATS: u64 = 10_000;
+/// Someone at a debugger takes their time.
+const FOREGROUND_TIMEOUT: Duration = Duration::from_secs(30 * 86_400);
 /// Environment variables, and the headers that they fill.
 const HEADER_VARIABLES: [(&str, &str); 3] = [
     ("QCRBOX_USER", "x-qcrbox-user"),
@@ -53,8 +57,9 @@ impl Config {
         let reports = &args.reports;
         let sbml = self.sbml(args).context("the SBML settings")?;
         let cache_folder = self.cache_folder(args.cache_dir.as_deref());
-        let folders = [cache_folder.clone(), args.log_dir.clone(), crate::cli::DEFAULT_PLAN.into()]
+        let folders = [cache_folder.clone(), crate::cli::DEFAULT_PLAN.into()]
             .into_iter()
+            .chain(args.folders().map(PathBuf::from))
             .chain(remote.iter().map(PathBuf::from));
         let outputs: Vec<_> = crate::outputs::Outputs::of_execution(args)
             .paths()
@@ -84,7 +89,9 @@ impl Config {
             .or(self.jobs)
             .or(std::thread::available_parallelism().ok())
             .map_or(1, usize::from);
-        let checks = executor::check::Options { repeats: sbml.repeats };
+        let is_detailed = reports.report_json.is_some() || reports.html.is_some();
+        let detail = if is_detailed { Detail::FOR_REPORTS } else { Detail::FOR_TERMINAL };
+        let checks = executor::check::Options { repeats: sbml.repeats, detail };
         Ok(Settings {
             backends: BackendSettings {
                 server: self.server(args)?,
@@ -116,13 +123,17 @@ impl Config {
                 dry_run: args.dry_run,
                 explain: args.explain || args.dry_run,
                 deny_warnings: false,
-                lists_passed_checks: reports.report_json.is_some() || reports.html.is_some(),
+                is_detailed,
                 is_shard: args.shard.is_some(),
-                kept_outputs: match (&args.zip, args.debug) {
-                    (Some(_), _) => KeptOutputs::All,
-                    (None, true) => KeptOutputs::OfRedCases,
-                    (None, false) => KeptOutputs::None,
+                kept_outputs: match (args.zip.is_some() || args.save_outputs.is_some(), args.debug)
+                {
+                    (true, _) => KeptOutputs::All,
+                    (false, true) => KeptOutputs::OfRedCases,
+                    (false, false) => KeptOutputs::None,
                 },
+                keeps_workings: args.debug,
+                foreground: args.foreground.then(|| args.log_dir.join(new_folder_name())),
+                consent: Consent::All,
                 reference_updates: Vec::new(),
                 checks,
             },
@@ -139,7 +150,7 @@ impl Config {
         let tags =
             lists.iter().flat_map(|tags| tags.split([',', ' '])).filter(|tag| !tag.is_empty());
         Ok(Adjustments {
-            timeout: args.timeout,
+            timeout: args.timeout.or(args.foreground.then_some(FOREGROUND_TIMEOUT)),
             timeouts: sbml_timeout
                 .map(|timeout| (plan::System::Sbml, timeout))
                 .into_iter()
@@ -348,6 +359,10 @@ impl Config {
             seed: args.stochastic_seed.or(sbml.stochastic_seed).unwrap_or(1),
         })
     }
+}
+
+fn new_folder_name() -> String {
+    format!("{}-foreground", humantime::format_rfc3339_millis(SystemTime::now())).replace(':', "")
 }
 
 fn list(written: &Option<OneOrMany>) -> Vec<String> {

@@ -312,3 +312,21 @@ fn the_real_qcrboxtools_suite_passes_in_an_image() {
             .text
     );
 }
+
+#[test]
+fn a_case_in_the_foreground_can_be_stopped_in_its_container() {
+    let Some(packaged) = Packaged::new() else { return };
+    let project = packaged.project.edit(
+        "app/glue.py",
+        "    if value < 0",
+        "    breakpoint()\n    if value < 0",
+    );
+    packaged.configure("spec: app/config_tool.yaml, overlay: true");
+    project.suite("tool", &doubles(21..22));
+    project
+        .shell("printf 'p value * 2\\nc\\n' | qcrbox-suite run --foreground")
+        .exits(0)
+        .says("(Pdb) 42");
+    assert!(files_under(&project.path("logs")).iter().any(|file| file.ends_with("out.cif")));
+    assert_eq!(packaged.containers("--all"), 0);
+}

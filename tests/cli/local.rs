@@ -212,6 +212,10 @@ def cif_file_merge_to_unified_by_yml(result, target, original, spec, command, pa
         .write("app/qcrboxtools/cif/cif2cif.py", tools)
         .run("run --no-cache", 0)
         .omits("warning");
+    project.suite("tool", &[work("a", &is("other"))]).run("run --no-cache --debug", 1);
+    let kept =
+        project.shell("cd logs/*/1-a && cat inputs/*-converted.cif before-merging/* command.txt");
+    kept.says("data_x _x.y converteddata_x _x.y converted").says(".work(").omits("_merged");
     project
         .edit(
             "app/qcrboxtools/cif/cif2cif.py",

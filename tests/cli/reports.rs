@@ -34,12 +34,14 @@ fn mixed() -> Project {
 fn the_json_report_keeps_the_contract_also_from_the_cache() {
     let project = Project::new();
     project.suite("builtin", &echoes("read_cif", 1..2)).run("run", 0);
-    let report = project.reported("run", 0).report;
+    let mut report = project.reported("run", 0).report;
     assert_eq!(
         report["summary"],
         json!({"passed": 1, "failed": 0, "error": 0, "blocked": 0, "skipped": 0, "executed": 0, "cached": 1})
     );
-    let checks = json!([{"passed": true, "message": "_x.y is 1"}]);
+    let checks = json!([{"passed": true, "message": "_x.y is 1", "seen": "1"}]);
+    let command = report["cases"][0].as_object_mut().unwrap().remove("command").unwrap();
+    assert_eq!(command["arguments"], json!([["input_cif", "input_cif.cif"]]));
     assert_eq!(
         report["cases"],
         json!([{"suite": "suites/suite.yaml", "name": "case 1", "result": "passed", "cached": true, "seconds": 0.0, "message": null, "checks": checks, "index": 0}])

@@ -14,7 +14,7 @@ fn project() -> Project {
         );
     }
     project.write("qcrbox-suite.yaml", "sbml: {fingerprint: {value: one}}");
-    project.write("my wrapper.sh", "#!/bin/sh\ntest -f \"$1/$2/$2-sbml-l$4v$5.xml\" && ! ls \"$1/$2\" | grep csv && cp answers/$2.csv \"$3\"\n");
+    project.write("my wrapper.sh", "#!/bin/sh\ntest -f \"$1/$2/$2-sbml-l$4v$5.xml\" && ! grep -h ^[0-9] \"$1/$2\"/*.csv && cp answers/$2.csv \"$3\"\n");
     project.shell("chmod +x *.sh").exits(0);
     project
 }

@@ -85,7 +85,7 @@ fn a_comparison_says_how_far_each_atom_moved() {
     let compare = "result_type: structure_compare, reference: ref.cif";
     checked("0.785(1)", "0.795(1)", compare, 1)
         .says("position of O1")
-        .says("(0.0541 Å away, 10.0 s.u.)")
+        .says("(0.0541 Å away), which is 10.0 s.u.")
         .says("RMS shift is 0.0382 Å");
     checked("0.785(1)", "0.795(1)", &format!("{compare}, allowed_shift: 0.06"), 0);
     checked("0.785(1)", "0.795(90)", &format!("{compare}, allowed_su: 3"), 1);

@@ -25,6 +25,7 @@ pub struct Files<'a> {
     contents: Memo<Result<Content, Problem>>,
     dictionaries: Memo<Result<Content, Problem>>,
     listings: Memo<Arc<[String]>>,
+    holds_saved_outputs: Memo<bool>,
     inputs: Mutex<HashSet<PathBuf>>,
 }
 
@@ -76,6 +77,7 @@ impl<'a> Files<'a> {
             contents: Memo::default(),
             dictionaries: Memo::default(),
             listings: Memo::default(),
+            holds_saved_outputs: Memo::default(),
             inputs: Mutex::default(),
         })
     }
@@ -92,6 +94,13 @@ impl<'a> Files<'a> {
             .real_paths
             .get(&path, || real_path(&path).map_err(|error| Problem::Unreadable(cause(&error))))?;
         project.admits(&real).map_err(Problem::Refused)?;
+        let is_saved = |root: &Path| {
+            self.holds_saved_outputs
+                .get(root, || root.join(plan::disk::SAVED_OUTPUTS_INDEX).exists())
+        };
+        if real.ancestors().nth(3).is_some_and(is_saved) {
+            return Err(Problem::Refused(Refusal::SavedOutput));
+        }
         Ok(real)
     }
 

@@ -13,6 +13,8 @@ pub struct Project {
 pub enum Refusal {
     Outside,
     Hidden,
+    /// The next run would replace it.
+    SavedOutput,
 }
 
 impl Project {

@@ -11,12 +11,14 @@ use plan::finding::{Finding, Span};
 use plan::{Action, Assertion, Call, Case, Check, Run, SbmlCheck, SbmlMethod, Simulation, Work};
 use std::path::{Path, PathBuf};
 
-/// Results, and the plots and pages made from them. A simulator is not shown these.
-const WITHHELD: [&str; 8] = ["csv", "html", "htm", "png", "jpg", "jpeg", "svg", "pdf"];
+/// Results, and the plots, pages and archives that hold them. A simulator is not shown these.
+const WITHHELD: [&str; 11] =
+    ["csv", "xls", "xlsx", "omex", "html", "htm", "png", "jpg", "jpeg", "svg", "pdf"];
 
 pub struct CaseFolder {
     pub name: String,
     pub tags: Vec<String>,
+    description: Option<String>,
     folder: PathBuf,
     /// The folder, as findings show it.
     shown: PathBuf,
@@ -34,6 +36,7 @@ impl CaseFolder {
         let mut case = CaseFolder {
             name,
             tags: Vec::new(),
+            description: None,
             folder: folder.into(),
             shown,
             files: Vec::new(),
@@ -55,7 +58,7 @@ impl CaseFolder {
                 case.findings.push(forbidden_path::RULE.in_file(
                     &case.shown(&file),
                     forbidden_path::message(&file, refusal),
-                    forbidden_path::HELP,
+                    forbidden_path::help(refusal),
                 ));
             }
             case.files.push(file);
@@ -64,7 +67,8 @@ impl CaseFolder {
         if case.findings.is_empty() && case.files.contains(&header) {
             match case.read(&header) {
                 Ok(bytes) => {
-                    (case.tags, case.header) = (fields::tags(&decode(&bytes).text), Some(bytes))
+                    let fields::Header { tags, description } = fields::header(&decode(&bytes).text);
+                    (case.tags, case.description, case.header) = (tags, description, Some(bytes));
                 }
                 Err(findings) => case.findings = findings,
             }
@@ -92,13 +96,18 @@ impl CaseFolder {
         }
     }
 
-    pub fn compile(mut self, context: &Context) -> Result<(Case, Option<Action>), Vec<Finding>> {
+    pub fn compile(self, context: &Context) -> Result<(Case, Option<Action>), Vec<Finding>> {
         if !self.findings.is_empty() {
             return Err(self.findings);
         }
         let (work, action) = self.work(context)?;
         Ok((
-            Case { notes: None, tags: std::mem::take(&mut self.tags), known_failure: None, work },
+            Case {
+                notes: plan::Notes::shared(self.description, Vec::new()),
+                tags: self.tags,
+                known_failure: None,
+                work,
+            },
             action,
         ))
     }
@@ -131,7 +140,9 @@ impl CaseFolder {
         };
         if stochastic && !settings.columns.iter().all(has_deviation) {
             return Ok((
-                Work::Skip("cannot be scored: its distribution has no standard deviation".into()),
+                Work::Skip(
+                    "cannot be scored: its expected results give no standard deviation".into(),
+                ),
                 None,
             ));
         }
@@ -150,11 +161,10 @@ impl CaseFolder {
             files.push((file.clone(), digest));
         }
         let results = self.own("results.csv");
-        let expected = if self.has_results() {
-            Some(context.files.store(&self.read(&results)?))
-        } else {
-            None
-        };
+        let content = self.has_results().then(|| self.read(&results)).transpose()?;
+        let expected = content.as_ref().map(|content| context.files.store(content));
+        // Published wrappers take the names of their columns from it.
+        files.push((results, context.files.store(&first_row(content.as_deref(), &settings))));
         let action = Simulation { case: &self.name, level, version, stochastic }.action(files);
         let assertion = Assertion::Sbml(SbmlCheck {
             expected,
@@ -208,4 +218,18 @@ impl CaseFolder {
     fn finding(&self, file: &str, problem: &str, help: &str) -> Vec<Finding> {
         vec![RULE.in_file(&self.shown(file), format!("the case {} {problem}", self.name), help)]
     }
+}
+
+/// The header of the expected results, and never a row of their numbers.
+fn first_row(results: Option<&[u8]>, settings: &settings::Settings) -> Vec<u8> {
+    let line = results.and_then(|results| str::from_utf8(results).ok()?.split(['\r', '\n']).next());
+    let is_header = |line: &&str| settings.columns.iter().all(|column| line.contains(column));
+    let header = line.filter(is_header).map(String::from).unwrap_or_else(|| {
+        let time = (!matches!(settings.method, SbmlMethod::FluxBalance { .. })).then_some("time");
+        time.into_iter()
+            .chain(settings.columns.iter().map(String::as_str))
+            .collect::<Vec<_>>()
+            .join(",")
+    });
+    (header + "\n").into_bytes()
 }

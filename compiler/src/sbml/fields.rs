@@ -23,21 +23,61 @@ pub fn list(value: &str) -> impl Iterator<Item = &str> {
     value.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
 }
 
-/// The test type, component tags and test tags of a `-model.m`. Where it has two headers, the
-/// first counts.
-pub fn tags(model: &str) -> Vec<String> {
-    let mut wanted = vec!["testType", "componentTags", "testTags"];
-    let mut tags = Vec::new();
-    for (key, value) in lines(model) {
-        if let Some(found) = wanted.iter().position(|name| *name == key.text) {
-            wanted.remove(found);
-            tags.extend(value.iter().flat_map(|value| list(value.text)).map(String::from));
-        }
-        if wanted.is_empty() {
-            break;
+/// The header of a `-model.m`. Where it has two, the first counts.
+pub struct Header {
+    /// The test type, component tags, test tags and packages.
+    pub tags: Vec<String>,
+    /// The synopsis and the levels.
+    pub description: Option<String>,
+}
+
+pub fn header(model: &str) -> Header {
+    const KEYS: [&str; 8] = [
+        "testType",
+        "componentTags",
+        "testTags",
+        "packagesPresent",
+        "synopsis",
+        "levels",
+        "category",
+        "generatedBy",
+    ];
+    let mut values = [const { None::<String> }; KEYS.len()];
+    let mut is_in_synopsis = false;
+    for line in model.lines() {
+        let field = line.split_once(':').and_then(|(key, value)| {
+            Some((KEYS.iter().position(|known| *known == key.trim())?, value))
+        });
+        match field {
+            Some((index, value)) => {
+                is_in_synopsis = KEYS[index] == "synopsis" && values[index].is_none();
+                values[index].get_or_insert_with(|| value.trim().into());
+            }
+            None if values.iter().all(Option::is_some) => break,
+            None if is_in_synopsis && !line.trim().is_empty() => {
+                values[4].get_or_insert_default().extend([" ", line.trim()])
+            }
+            None => is_in_synopsis = false,
         }
     }
+    let [tags @ .., synopsis, levels, _, _] = values;
+    let mut tags: Vec<_> =
+        tags.iter().flatten().flat_map(|value| list(value)).map(String::from).collect();
     tags.sort();
     tags.dedup();
-    tags
+    let parts: Vec<_> =
+        synopsis.into_iter().chain(levels.map(|levels| format!("(Levels {levels})"))).collect();
+    Header { tags, description: (!parts.is_empty()).then(|| parts.join(" ")) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_synopsis_may_run_on_and_packages_are_tags() {
+        let header = super::header(
+            "(*\nsynopsis: A test\n  of this: flux.\ntestTags: B, A\nlevels: 3.1\npackagesPresent: fbc, fbc_v2\n\ntestTags: C",
+        );
+        assert_eq!(header.tags, ["A", "B", "fbc", "fbc_v2"]);
+        assert_eq!(header.description.unwrap(), "A test of this: flux. (Levels 3.1)");
+    }
 }

@@ -21,6 +21,14 @@ pub(crate) fn holds_cases(folder: &Path) -> bool {
     is_case(folder) || numbered(folder).any(|case| is_case(&case))
 }
 
+/// Whether a folder has the models of the syntactic suite, in it or just below it.
+pub(crate) fn holds_syntactic_cases(folder: &Path) -> bool {
+    let is_model =
+        |name: &str| name.ends_with(".xml") && (name.contains("-pass-") || name.contains("-fail-"));
+    let mut entries = walkdir::WalkDir::new(folder).max_depth(2).into_iter().flatten();
+    entries.any(|entry| entry.file_name().to_str().is_some_and(is_model))
+}
+
 fn case_name(folder: &Path) -> Option<&str> {
     folder.file_name()?.to_str().filter(|name| Simulation::is_case_name(name))
 }

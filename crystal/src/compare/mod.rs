@@ -152,6 +152,17 @@ pub fn compare(reference: &Structure, output: &Structure, allowance: &Allowance)
     }
 }
 
+pub(crate) fn pairing_of<'s>(
+    structures: [&'s Structure<'s>; 2],
+    cells: [&Cell; 2],
+    allowance: &Allowance,
+) -> pairing::Pairing<'s> {
+    pairing::pair(
+        structures,
+        &sites::Frame { cells, operators: structures[0].symmetry.distinct(), allowance },
+    )
+}
+
 fn cell_differences(cells: [&Cell; 2], allowance: &Allowance) -> Vec<Difference> {
     let difference = |index: usize| {
         let values = cells.map(|cell| cell.parameters[index]);

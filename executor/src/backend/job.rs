@@ -1,7 +1,7 @@
 //! One attempt to run one action, and the ways in which it can come to nothing.
 
 use super::Build;
-use crate::outcome::{Content, IoContext, IoError};
+use crate::outcome::{Blob, Content, IoContext, IoError, Produced};
 use crate::process::{Cancelled, Deadline, ProcessError, Stop, Trace, Unobserved};
 use plan::file::PlanError;
 use plan::spec::Misfits;
@@ -10,7 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::error::Error;
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -21,6 +21,11 @@ pub struct Job<'a> {
     pub revision: Option<Digest>,
     /// Whether what its programs read is wanted.
     pub is_observed: bool,
+    /// The command gets the terminal, and what it leaves in its folder is copied here.
+    pub foreground: Option<&'a Path>,
+    /// Whether the files that were made on the way are wanted.
+    pub keeps_workings: bool,
+    workings: RefCell<Vec<(PathBuf, Blob)>>,
     traces: RefCell<Vec<Arc<Trace>>>,
     timeout: Duration,
     host: &'a dyn Host,
@@ -35,6 +40,8 @@ pub trait Host {
     fn copy(&self, content: Content, to: &mut dyn Write) -> Result<(), PlanError>;
     fn command_started(&self);
     fn slot_freed(&self);
+    /// Whether it fails a check, but only as a correct program does now and then.
+    fn fails_by_chance(&self, produced: &Produced) -> bool;
 }
 
 /// The build that ran a command.
@@ -106,7 +113,7 @@ impl<'a> Job<'a> {
         stop: &'a Stop,
         host: &'a dyn Host,
     ) -> Self {
-        let (started, ended, made_by, traces) = Default::default();
+        let (started, ended, made_by, traces, workings) = Default::default();
         Job {
             action,
             stop,
@@ -117,7 +124,10 @@ impl<'a> Job<'a> {
             ended,
             made_by,
             traces,
+            workings,
             is_observed: false,
+            foreground: None,
+            keeps_workings: false,
         }
     }
 
@@ -138,8 +148,23 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn observed(self, is_observed: bool) -> Self {
-        Job { is_observed, ..self }
+    pub fn fails_by_chance(&self, produced: &Produced) -> bool {
+        self.host.fails_by_chance(produced)
+    }
+
+    /// `path` is relative, and has plain names.
+    pub fn add_working(&self, path: impl Into<PathBuf>, blob: impl Into<Blob>) {
+        if !self.keeps_workings {
+            return;
+        }
+        let (path, mut workings) = (path.into(), self.workings.borrow_mut());
+        // From an attempt that was given up.
+        workings.retain(|(earlier, _)| *earlier != path);
+        workings.push((path, blob.into()));
+    }
+
+    pub fn workings(&self) -> Vec<(PathBuf, Blob)> {
+        self.workings.take()
     }
 
     pub fn saw(&self, traces: impl IntoIterator<Item = Arc<Trace>>) {

@@ -51,6 +51,11 @@ pub(crate) trait Backend: Send + Sync {
         false
     }
 
+    /// Whether it can give a command the terminal, and show the files that it converts.
+    fn can_debug(&self) -> bool {
+        false
+    }
+
     /// What reports should say of how it was set up: each a name and a value.
     fn settings(&self) -> Vec<(String, String)> {
         Vec::new()

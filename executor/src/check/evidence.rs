@@ -1,6 +1,6 @@
 //! What checks look at. A file is read and parsed only when one asks for it, and then once.
 
-use crate::outcome::{Failure, Outcome, Verdict};
+use crate::outcome::{Failure, Outcome, Seen, Verdict};
 use cif::{Aliases, Block, Document};
 use foldhash::HashMap;
 use plan::file::PlanError;
@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 /// The error is any verdict but a pass.
-pub(super) type Answer<T = ()> = Result<T, Verdict>;
+pub(super) type Answer<T = Seen> = Result<T, Verdict>;
 
 pub type Reader<'a> = dyn Fn(&Digest) -> Result<Cow<'a, [u8]>, PlanError> + 'a;
 
@@ -18,6 +18,20 @@ pub type Reader<'a> = dyn Fn(&Digest) -> Result<Cow<'a, [u8]>, PlanError> + 'a;
 pub struct Options {
     /// The number of runs behind a stochastic result.
     pub repeats: u64,
+    pub detail: Detail,
+}
+
+/// How much evidence a failure comes with.
+#[derive(Clone, Copy)]
+pub struct Detail {
+    /// How many differences of each kind are listed.
+    pub rows: usize,
+    pub has_pictures: bool,
+}
+
+impl Detail {
+    pub const FOR_TERMINAL: Detail = Detail { rows: 12, has_pictures: false };
+    pub const FOR_REPORTS: Detail = Detail { rows: 100_000, has_pictures: true };
 }
 
 pub struct Evidence<'a> {
@@ -39,6 +53,10 @@ impl<'a> Files<'a> {
     pub fn new(evidence: &'a Evidence<'a>) -> Self {
         let contents = evidence.outcome.contents().map(|content| (content.digest, OnceCell::new()));
         Files { evidence, contents: contents.collect() }
+    }
+
+    pub fn detail(&self) -> Detail {
+        self.evidence.options.detail
     }
 
     /// `digest` is one of the outcome's.

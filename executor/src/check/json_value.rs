@@ -3,6 +3,7 @@
 use super::evidence::{Answer, Files};
 use super::relative::{self, cannot};
 use super::tester::{self, Tester};
+use super::wording::shown;
 use crate::outcome::Failure;
 use cif::Value;
 use plan::text::{short, suggestion};
@@ -31,7 +32,7 @@ pub(super) fn check(
             Some(value) => Err(Failure::new("the output has it")
                 .comparing("no such value", short(&value.to_string()))
                 .into()),
-            None => Ok(()),
+            None => Ok(Default::default()),
         };
     };
     let lend = |other: &Borrowed| {
@@ -47,7 +48,7 @@ pub(super) fn check(
         Value::bare(found.text.as_bytes())
     };
     let test = with_json_booleans(test.into_owned());
-    let Err(miss) = Tester::new(&test).test(&value, None) else { return Ok(()) };
+    let Err(miss) = Tester::new(&test).test(&value, None) else { return Ok(shown(&value).into()) };
     let failure = tester::explain(&test, &value, miss).into();
     Err(match expectation {
         Expectation::Given(_) => failure,

@@ -2,11 +2,14 @@
 
 mod cif_value;
 mod compare;
+mod contrast;
 mod evidence;
+pub mod files;
 mod json_value;
 pub mod notation;
 mod numbers;
 mod pattern;
+mod ranking;
 mod relative;
 mod sbml;
 mod status;
@@ -17,15 +20,15 @@ mod text_compare;
 mod wording;
 
 pub use cif_value::{pick_blocks, pick_rows};
-pub use evidence::{Evidence, Options};
+pub use evidence::{Detail, Evidence, Options};
 
-use crate::outcome::{Failure, Verdict};
+use crate::outcome::{Failure, Seen, Verdict};
 use evidence::{Documents, Files};
 use foldhash::HashMap;
 use plan::{Assertion, Check};
 use std::sync::Arc;
 
-type Checked = Result<(), Box<Failure>>;
+type Checked<T = Seen> = Result<T, Box<Failure>>;
 
 pub struct Verdicts {
     pub distinct: Vec<Verdict>,
@@ -92,7 +95,9 @@ pub fn judge<'a>(cases: &[&[Arc<Check>]], evidence: &'a Evidence<'a>) -> Verdict
         Assertion::TextCompare(check) => text_compare::check(check, &files),
         Assertion::Json(check) => json_value::check(check, &files),
     };
-    let verdicts =
-        distinct.iter().map(verdict).map(|verdict| verdict.err().unwrap_or(Verdict::Passed));
+    let verdicts = distinct
+        .iter()
+        .map(verdict)
+        .map(|verdict| verdict.map_or_else(|other| other, Verdict::Passed));
     Verdicts { distinct: verdicts.collect(), of_cases }
 }

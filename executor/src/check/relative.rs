@@ -98,7 +98,7 @@ pub fn with_values(verdict: Verdict, test: &Test) -> Verdict {
             );
             Verdict::Failed(failure)
         }
-        other @ (Verdict::Passed | Verdict::Unanswerable(_) | Verdict::NotCompared(_)) => other,
+        other @ (Verdict::Passed(_) | Verdict::Unanswerable(_) | Verdict::NotCompared(_)) => other,
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) fn describe(expected: Status) -> String {
 
 pub(super) fn check(expected: Status, outcome: &Outcome) -> Answer {
     match outcome.ending.meaning() {
-        Meaning::Status(actual) if actual == expected => Ok(()),
+        Meaning::Status(actual) if actual == expected => Ok(Default::default()),
         Meaning::Status(actual) => {
             Err(Failure::new(format!("it is {actual}")).comparing(expected, actual).into())
         }

@@ -165,6 +165,10 @@ pub fn explain(test: &Test, value: &Value, miss: Miss) -> Box<Failure> {
                 only.and_then(|only| picture(&Range { min: Some(only.clone()), max: Some(only) })),
             )
         }
+        (Miss::Differs, Test::Match(wanted)) => plain().figure(super::contrast::figure([
+            wanted.text.trim().as_bytes(),
+            value.text().trim_ascii(),
+        ])),
         (Miss::Differs, _) => plain(),
     };
     failure.comparing(expected, actual)

@@ -1,7 +1,7 @@
 //! `result_type: text`, and the tests of text that CIF values share.
 
-use super::Checked;
 use super::evidence::{Answer, Files};
+use super::{Checked, contrast};
 use crate::outcome::{Ending, Failure, Verdict};
 use plan::text::short;
 use plan::{TextCheck, TextSource, TextTest};
@@ -87,17 +87,26 @@ fn apply(test: &TextTest, is_negated: bool, bytes: &[u8]) -> Checked {
         }
         TextTest::Match(whole) => ((text.trim() == whole.trim()).then_some(0), text.trim()),
     };
+    let line_at = |start: usize| {
+        let index = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count();
+        (format!("line {}", index + 1), text.lines().nth(index).unwrap_or_default())
+    };
     let (place, seen) = match (found, is_negated) {
-        (Some(_), false) | (None, true) => return Ok(()),
+        (Some(start), false) => return Ok(format!("\"{}\"", short(line_at(start).1)).into()),
+        (None, true) => return Ok(Default::default()),
         (None, false) => ("it".into(), seen),
-        (Some(start), true) => {
-            let index = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count();
-            (format!("line {}", index + 1), text.lines().nth(index).unwrap_or_default())
-        }
+        (Some(start), true) => line_at(start),
     };
     let actual = format!("\"{}\"", short(seen));
+    let figure = match test {
+        TextTest::Match(whole) if !is_negated => {
+            contrast::figure([whole.trim(), seen].map(str::as_bytes))
+        }
+        TextTest::Match(_) | TextTest::Contain(_) | TextTest::Regex(_) => None,
+    };
     Err(Failure::new(format!("{place} is {actual}"))
-        .comparing(describe_test(test, is_negated), actual))
+        .comparing(describe_test(test, is_negated), actual)
+        .figure(figure))
 }
 
 pub(super) fn contains(text: &[u8], part: &str) -> bool {
@@ -112,7 +121,7 @@ pub(super) fn matches(regex: &Regex, text: &[u8]) -> bool {
 }
 
 /// For text that meets an expectation with letters beyond ASCII. Encodings are never guessed.
-pub(super) fn require_utf8(text: &[u8]) -> Checked {
+pub(super) fn require_utf8(text: &[u8]) -> Checked<()> {
     let reason =
         "the value is not UTF-8 (perhaps Latin-1), so it cannot be compared with non-ASCII text";
     str::from_utf8(text).map(drop).map_err(|_| Failure::new(reason))

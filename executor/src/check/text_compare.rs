@@ -1,15 +1,16 @@
 //! `text_compare`: a text output against a reference, line by line, with numbers within a tolerance.
 
+use super::contrast::contrast;
 use super::evidence::{Answer, Files};
 use super::numbers::decimal;
-use crate::outcome::{Difference, Failure, Figure, Verdict};
+use super::ranking::{Rank, Ranking};
+use crate::outcome::{Difference, DifferenceKind, Failure, Figure, Verdict};
 use cif::{BigDecimal, Number};
 use plan::text::{count, short};
 use plan::{Deviations, TextComparison};
 use regex::bytes::Regex;
 use std::borrow::Cow;
 
-const KEPT_DIFFERENCES: usize = 12;
 /// The columns of a SHELX reflection: h, k, l, the intensity and its sigma. They may touch.
 const HKL_WIDTHS: [usize; 5] = [4, 4, 4, 8, 8];
 
@@ -42,16 +43,26 @@ pub(super) fn check(check: &TextComparison, files: &Files) -> Answer {
         .collect::<Option<Vec<_>>>();
     let ignored = ignored
         .ok_or_else(|| Verdict::Unanswerable("a pattern of `ignore_lines` is unusable".into()))?;
-    Ok(compare([&files.reference(&check.reference)?, output], &ignored, &check.deviations)?)
+    Ok(compare(
+        [&files.reference(&check.reference)?, output],
+        &ignored,
+        &check.deviations,
+        files.detail().rows,
+    )?)
 }
 
-fn compare(files: [&[u8]; 2], ignored: &[Regex], deviations: &Deviations) -> super::Checked {
+fn compare(
+    files: [&[u8]; 2],
+    ignored: &[Regex],
+    deviations: &Deviations,
+    rows: usize,
+) -> super::Checked {
     let read = |given: &Option<String>| given.as_deref().and_then(decimal).unwrap_or_default();
     let tolerance =
         Tolerance { absolute: read(&deviations.absolute), relative: read(&deviations.relative) };
     let texts = files.map(decoded);
     let [mut expected, mut actual] = texts.each_ref().map(|text| lines(text, ignored));
-    let (mut compared, mut total, mut rows) = (0, 0, Vec::new());
+    let (mut compared, mut ranking) = (0, Ranking::new(rows));
     loop {
         let pair = [expected.next(), actual.next()];
         match pair {
@@ -61,21 +72,29 @@ fn compare(files: [&[u8]; 2], ignored: &[Regex], deviations: &Deviations) -> sup
             {
                 compared += 1
             }
-            _ => {
-                total += 1;
-                rows.extend((total <= KEPT_DIFFERENCES).then(|| difference(pair)));
+            [expected, actual] => {
+                let (kind, number) = match (expected, actual) {
+                    (Some(_), Some((number, _))) => (DifferenceKind::Changed, number),
+                    (None, Some((number, _))) => (DifferenceKind::Added, number),
+                    (expected, None) => {
+                        (DifferenceKind::Lost, expected.map_or(0, |(number, _)| number))
+                    }
+                };
+                ranking.add(Rank::in_order(kind, number), b"lines", || difference(number, pair));
             }
         }
     }
-    match rows.first() {
+    let found = ranking.finish();
+    match found.rows.first() {
         None if compared == 0 => Err(Failure::new("nothing was compared")),
-        None => Ok(()),
-        Some(Difference { name, expected, actual, .. }) => {
+        None => Ok(format!("{} compared", count(compared, "line")).into()),
+        Some(first) => {
             let reason = format!(
-                "it differs in {}; the first is {name}: expected {expected}, got {actual}",
-                count(total, "line")
+                "it differs in {}; the first is {}",
+                count(found.total, "line"),
+                first.in_words()
             );
-            Err(Failure::new(reason).figure(Some(Figure::Differences { total, rows })))
+            Err(Failure::new(reason).figure(Some(Figure::Differences(found))))
         }
     }
 }
@@ -97,13 +116,16 @@ fn lines<'t>(text: &'t [u8], ignored: &'t [Regex]) -> impl Iterator<Item = Line<
     })
 }
 
-fn difference(pair: [Option<Line>; 2]) -> Difference {
-    let number = pair[1].or(pair[0]).map_or(0, |(number, _)| number);
+fn difference(number: usize, pair: [Option<Line>; 2]) -> Difference {
+    let name = format!("line {number}");
+    if let [Some((_, one)), Some((_, other))] = pair {
+        return contrast(name, [one, other]);
+    }
     let shown = |(_, line): Line| {
         format!("'{}'", short(&String::from_utf8_lossy(&line[..line.len().min(1000)])))
     };
     let [expected, actual] = pair.map(|line| line.map_or("(no such line)".into(), shown));
-    Difference { name: format!("line {number}"), row: String::new(), expected, actual }
+    Difference::new(name, "", expected, actual)
 }
 
 impl Tolerance {
@@ -187,7 +209,7 @@ mod tests {
             ("   1   0  10   12.34    1.20", "   1   1  10   12.34    1.20", false),
             ("", "", false),
         ] {
-            let verdict = compare([reference, output].map(str::as_bytes), &[], &deviations);
+            let verdict = compare([reference, output].map(str::as_bytes), &[], &deviations, 1);
             assert_eq!(verdict.is_ok(), is_equal, "{reference} | {output}");
         }
     }

@@ -52,6 +52,15 @@ pub struct Details {
     /// Why its actions ran, for `--explain`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub why: Vec<String>,
+    /// Each id with its command.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<(String, String)>,
+    /// What its passing checks have to say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// It is skipped for a tag that the test machine does not support.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unsupported: bool,
     /// The reason that its suite gives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known_failure: Option<String>,
@@ -83,14 +92,14 @@ pub struct CommandReport {
     /// The application with its version, and the command.
     pub name: String,
     pub arguments: Vec<(String, String)>,
-    /// Each id with its command.
-    pub steps: Vec<(String, String)>,
     /// When it ran, which for a cached case was earlier.
     pub seconds: f64,
     pub outputs: Vec<OutputReport>,
-    /// The end of what it printed.
+    /// The last lines of each.
     #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub log: String,
+    pub stdout: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stderr: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -121,6 +130,10 @@ pub struct CheckFailure {
     pub help: Option<String>,
     pub source: Option<Excerpt>,
     pub figure: Option<Figure>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scene: Option<crystal::scene::Scene>,
+    #[serde(skip)]
+    pub may_be_chance: bool,
 }
 
 impl CaseResult {
@@ -186,6 +199,11 @@ impl CaseReport {
             | CaseResult::Blocked
             | CaseResult::Error => {}
         }
+    }
+
+    pub fn may_have_failed_by_chance(&self) -> bool {
+        self.failed_checks()
+            .any(|check| check.failure.as_ref().is_some_and(|failure| failure.may_be_chance))
     }
 
     pub fn failed_checks(&self) -> impl Iterator<Item = &CheckReport> {

@@ -43,6 +43,16 @@ pub struct TestedBuild {
     pub place: Option<String>,
 }
 
+/// What `--update-references` does to one file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ReferenceChange {
+    pub path: String,
+    pub is_new: bool,
+    pub is_written: bool,
+    /// `None` for a new file, and for one that cannot be compared.
+    pub differences: Option<super::Differences>,
+}
+
 /// Lines for the summary.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Remarks {

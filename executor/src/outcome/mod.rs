@@ -2,6 +2,7 @@
 
 mod blob;
 mod case;
+mod difference;
 mod ending;
 mod event;
 mod exit;
@@ -12,11 +13,12 @@ pub use blob::{Blob, Blobs};
 pub use case::{
     CaseReport, CaseResult, Change, CheckFailure, CheckReport, CommandReport, Details, OutputReport,
 };
+pub use difference::{Category, Difference, DifferenceKind, Differences};
 pub use ending::{Ending, Meaning};
-pub use event::{Event, Remarks, SlotUse, TestedBuild};
+pub use event::{Event, ReferenceChange, Remarks, SlotUse, TestedBuild};
 pub use exit::{ExitStatus, Signal, last_words};
 pub use io_error::{IoContext, IoError};
-pub use verdict::{Breach, Curve, Difference, Failure, Figure, Verdict};
+pub use verdict::{Breach, Curve, FailingPoint, Failure, Figure, Seen, Verdict};
 
 use plan::text::one_of;
 use plan::{Digest, Status};
@@ -129,10 +131,42 @@ impl Outcome {
         Some(last_words(stdout, stderr, |stream| stream.size == 0).digest)
     }
 
+    /// Its outputs and the streams that are not empty, each under a plain name of its own.
+    pub fn files(&self) -> Vec<(String, Digest)> {
+        let streams = self
+            .streams
+            .iter()
+            .flat_map(|streams| [("stdout.txt", streams.stdout), ("stderr.txt", streams.stderr)]);
+        let outputs = self.outputs.iter().map(|output| (output.filename.as_str(), output.content));
+        let mut files: Vec<(String, Digest)> = Vec::new();
+        for (name, content) in outputs.chain(streams.filter(|(_, content)| content.size > 0)) {
+            // Names come from suites and servers, so none is used as it is.
+            let mut name = plan::disk::plain_name(name);
+            while files.iter().any(|(other, _)| other.eq_ignore_ascii_case(&name)) {
+                name.push('_');
+            }
+            files.push((name, content.digest));
+        }
+        files
+    }
+
     pub fn contents(&self) -> impl Iterator<Item = Content> {
         let streams = self.streams.iter().flat_map(|streams| [streams.stdout, streams.stderr]);
         self.outputs.iter().map(|output| output.content).chain(streams)
     }
+}
+
+/// The files of a case that are wanted after the run.
+pub struct Kept {
+    /// Of its own command.
+    pub outcome: Option<std::sync::Arc<Outcome>>,
+    /// What else helps to debug it, by relative paths.
+    pub workings: Vec<(std::path::PathBuf, Digest)>,
+}
+
+impl Kept {
+    pub const INPUTS: &str = "inputs";
+    pub const COMMAND: &str = "command.txt";
 }
 
 /// An outcome with the bytes that it names, apart from those that are an input's.
@@ -180,12 +214,16 @@ pub const TAIL_BYTES: usize = 4000;
 
 /// A message, followed by the last lines that a program printed if there are any.
 pub fn with_tail(message: String, printed: &[u8]) -> String {
+    match last_lines(printed) {
+        none if none.is_empty() => message,
+        last => format!("{message}\n{last}"),
+    }
+}
+
+pub fn last_lines(printed: &[u8]) -> String {
     let end = String::from_utf8_lossy(&printed[printed.len().saturating_sub(TAIL_BYTES)..]);
     let lines: Vec<_> = end.trim_end().lines().collect();
-    match &lines[lines.len().saturating_sub(20)..] {
-        [] => message,
-        last => format!("{message}\n{}", last.join("\n")),
-    }
+    lines[lines.len().saturating_sub(20)..].join("\n")
 }
 
 #[cfg(test)]

@@ -1,15 +1,32 @@
 //! What one check says of one outcome, with its evidence.
 
+use super::Differences;
+use crystal::scene::Scene;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone)]
 pub enum Verdict {
-    Passed,
+    Passed(Seen),
     Failed(Box<Failure>),
     /// The check cannot be answered, which makes its case an error.
     Unanswerable(String),
     /// There is nothing to compare with, which makes its case skipped.
     NotCompared(String),
+}
+
+/// What a check saw that passed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    /// Empty where the check itself says it all.
+    pub text: String,
+    /// It is worth telling though nobody asked.
+    pub is_notable: bool,
+}
+
+impl From<String> for Seen {
+    fn from(text: String) -> Self {
+        Seen { text, is_notable: false }
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -20,6 +37,9 @@ pub struct Failure {
     pub actual: Option<String>,
     pub help: Option<String>,
     pub figure: Option<Figure>,
+    pub scene: Option<Scene>,
+    /// A correct program gives such a sample now and then, so it is worth taking another.
+    pub may_be_chance: bool,
 }
 
 impl Failure {
@@ -45,6 +65,11 @@ impl Failure {
         self.figure = figure;
         self
     }
+
+    pub fn scene(mut self: Box<Self>, scene: Option<Scene>) -> Box<Self> {
+        self.scene = scene;
+        self
+    }
 }
 
 impl From<Box<Failure>> for Verdict {
@@ -61,12 +86,14 @@ pub enum Figure {
         max: Option<f64>,
         actual: f64,
     },
-    /// The worst few of `total`, worst first.
-    Differences {
-        total: usize,
-        rows: Vec<Difference>,
+    Differences(Differences),
+    /// Of the variable that is furthest off, and of the others that fail.
+    Curve {
+        #[serde(flatten)]
+        first: Box<Curve>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        others: Vec<Curve>,
     },
-    Curve(Curve),
     /// Of the rules of a sound structure.
     Breaches {
         total: usize,
@@ -80,22 +107,26 @@ pub struct Breach {
     pub message: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Difference {
-    pub name: String,
-    pub row: String,
-    pub expected: String,
-    pub actual: String,
-}
-
-/// The variable that is furthest off. `None` is a point that is not finite.
+/// `None` is a point that is not finite.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Curve {
     pub variable: String,
+    /// The row that is furthest off.
     pub worst: usize,
+    /// The worst first. Reports of format 1 have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<FailingPoint>,
     pub time: Vec<Option<f64>>,
     pub expected: Vec<Option<f64>>,
     pub delivered: Vec<Option<f64>>,
     pub low: Vec<Option<f64>>,
     pub high: Vec<Option<f64>>,
+}
+
+/// With its values as text, since JSON has no NaN.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FailingPoint {
+    pub row: usize,
+    pub expected: String,
+    pub delivered: String,
 }

@@ -173,12 +173,7 @@ impl Child {
         let mut command = Command::new(platform::own_program().cannot("find", "our own program")?);
         command.arg(SUPERVISE).stdin(Stdio::piped()).stderr(Stdio::piped());
         command.stdout(if stdout.is_some() { Stdio::null() } else { Stdio::piped() });
-        for (name, value) in &program.variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        program.apply_variables(&mut command);
         // Out of reach of the terminal's signals, which are ours to act on.
         platform::own_group(&mut command);
         let mut supervisor = command.spawn().cannot("start", program.path.display())?;

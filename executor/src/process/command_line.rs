@@ -83,6 +83,15 @@ impl Program {
         Ok(())
     }
 
+    pub(super) fn apply_variables(&self, command: &mut std::process::Command) {
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+    }
+
     pub fn set(&mut self, name: &str, value: impl ToString) {
         self.variables.push((name.into(), Some(value.to_string())));
     }

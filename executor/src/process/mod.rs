@@ -3,6 +3,7 @@
 //! Each runs under a supervisor, which is this same binary. It ends the program's whole tree when
 //! the program exits, when we ask it to, and when we die. It also observes what that tree reads.
 
+mod attached;
 mod child;
 mod command_line;
 mod platform;
@@ -20,6 +21,7 @@ pub use command_line::CommandLine;
 pub use signals::{catch_signals, is_interrupted};
 pub use supervisor::supervise_if_asked;
 
+pub(crate) use attached::run_attached;
 pub(crate) use child::{ProcessError, can_observe, run, run_observed};
 pub(crate) use command_line::{Launcher, Program, shebang};
 pub(crate) use platform::{SHELL, can_overlay, is_executable, machine_id, symlink};

@@ -4,6 +4,14 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IGNORES_CTRL_C: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn without_ctrl_c<T>(work: impl FnOnce() -> T) -> T {
+    IGNORES_CTRL_C.store(true, SeqCst);
+    let result = work();
+    IGNORES_CTRL_C.store(false, SeqCst);
+    result
+}
 
 pub fn is_interrupted() -> bool {
     INTERRUPTED.load(SeqCst)
@@ -24,6 +32,7 @@ pub fn catch_signals(on_first: fn(), on_second: fn()) -> io::Result<()> {
         let mut first: Option<Instant> = None;
         for signal in &mut signals {
             match (first, signal) {
+                (_, SIGINT) if IGNORES_CTRL_C.load(SeqCst) => {}
                 (None, _) => {
                     first = Some(Instant::now());
                     INTERRUPTED.store(true, SeqCst);
@@ -41,6 +50,10 @@ pub fn catch_signals(on_first: fn(), on_second: fn()) -> io::Result<()> {
 
 #[cfg(not(unix))]
 pub fn catch_signals(on_first: fn(), on_second: fn()) -> io::Result<()> {
-    let handler = move || if INTERRUPTED.swap(true, SeqCst) { on_second() } else { on_first() };
+    let handler = move || match IGNORES_CTRL_C.load(SeqCst) {
+        true => {}
+        false if INTERRUPTED.swap(true, SeqCst) => on_second(),
+        false => on_first(),
+    };
     ctrlc::set_handler(handler).map_err(io::Error::other)
 }

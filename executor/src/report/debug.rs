@@ -1,8 +1,7 @@
-//! `--debug`: the outputs of the cases that did not pass, and a summary.
+//! `--debug`: the files of the cases that did not pass, and a summary.
 
 use super::terminal::explanation;
-use super::{Report, SavedOutputs};
-use crate::outcome::Outcome;
+use super::{KeptFiles, Report};
 use anstream::adapter::strip_str;
 use plan::disk::plain_name;
 use plan::text::printable;
@@ -13,7 +12,7 @@ use std::{fs, io};
 pub fn write_logs(
     root: &Path,
     report: &Report,
-    saved: &dyn SavedOutputs,
+    saved: &dyn KeptFiles,
 ) -> io::Result<Option<PathBuf>> {
     let red: Vec<_> =
         report.cases.iter().enumerate().filter(|(_, case)| case.result.is_red()).collect();
@@ -35,15 +34,22 @@ pub fn write_logs(
             case.result.word(),
             strip_str(&explanation(case, true))
         );
-        // Names come from suites and servers, so none is used as it is.
         let case_folder = PathBuf::from(format!("{}-{}", case.index + 1, plain_name(&case.name)));
-        for (filename, digest) in saved.outcome(position).into_iter().flat_map(files) {
+        let kept = saved.of_case(position);
+        let outputs = kept
+            .and_then(|kept| kept.outcome.as_ref())
+            .map(|outcome| outcome.files())
+            .unwrap_or_default();
+        let workings = kept.into_iter().flat_map(|kept| kept.workings.clone());
+        for (name, digest) in
+            workings.chain(outputs.into_iter().map(|(name, digest)| (name.into(), digest)))
+        {
             let Some(bytes) = saved.read(&digest) else { continue };
-            let mut path = case_folder.join(plain_name(filename));
+            let mut path = case_folder.join(name);
             while folder.join(&path).exists() {
                 path.as_mut_os_string().push("_");
             }
-            fs::create_dir_all(folder.join(&case_folder))?;
+            fs::create_dir_all(plan::disk::folder_of(&folder.join(&path)))?;
             fs::write(folder.join(&path), bytes)?;
             summary += &format!("saved {}\n", path.display());
         }
@@ -51,16 +57,4 @@ pub fn write_logs(
     }
     fs::write(folder.join("summary.log"), summary)?;
     Ok(folder.file_name().map(|name| root.join(name)))
-}
-
-/// Its outputs, and the streams that are not empty.
-fn files(outcome: &Outcome) -> impl Iterator<Item = (&str, plan::Digest)> {
-    let streams = outcome
-        .streams
-        .iter()
-        .flat_map(|streams| [("stdout.txt", streams.stdout), ("stderr.txt", streams.stderr)]);
-    let outputs = outcome.outputs.iter().map(|output| (output.filename.as_str(), output.content));
-    outputs
-        .chain(streams.filter(|(_, content)| content.size > 0))
-        .map(|(name, content)| (name, content.digest))
 }

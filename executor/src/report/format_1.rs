@@ -232,28 +232,36 @@ fn failure(Failure { expected, actual, help, source, figure }: Failure) -> Box<l
         let marked = plan::finding::Span { start: marked.start, end: marked.end };
         plan::finding::Excerpt { line, column, first_line, text, marked }
     });
-    let difference = |Difference { name, row, expected, actual }| live::Difference {
-        name,
-        row,
-        expected,
-        actual,
+    let difference = |Difference { name, row, expected, actual }| {
+        live::Difference::new(name, row, expected, actual)
     };
     let figure = figure.map(|figure| match figure {
         Figure::Range { min, max, actual } => live::Figure::Range { min, max, actual },
         Figure::Differences { total, rows } => {
-            live::Figure::Differences { total, rows: rows.into_iter().map(difference).collect() }
+            let rows = rows.into_iter().map(difference).collect();
+            live::Figure::Differences(live::Differences { total, rows, categories: Vec::new() })
         }
         Figure::Curve { variable, worst, time, expected, delivered, low, high } => {
-            live::Figure::Curve(live::Curve {
+            let curve = live::Curve {
                 variable,
                 worst,
+                failing: Vec::new(),
                 time,
                 expected,
                 delivered,
                 low,
                 high,
-            })
+            };
+            live::Figure::Curve { first: curve.into(), others: Vec::new() }
         }
     });
-    Box::new(live::CheckFailure { expected, actual, help, source, figure })
+    Box::new(live::CheckFailure {
+        expected,
+        actual,
+        help,
+        source,
+        figure,
+        scene: None,
+        may_be_chance: false,
+    })
 }

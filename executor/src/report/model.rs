@@ -1,7 +1,9 @@
 //! The result of a run. `--report-json` is this model itself, which is why `merge` can turn JSON
 //! reports into any other format.
 
-use crate::outcome::{CaseReport, CaseResult, Change, Remarks, SlotUse, TestedBuild};
+use crate::outcome::{
+    CaseReport, CaseResult, Change, ReferenceChange, Remarks, SlotUse, TestedBuild,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -58,6 +60,8 @@ pub struct RunFacts {
     /// What was tested and how, for people: "simulator", "seed" and the like.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<ReferenceChange>,
     /// The folder of `--save-outputs`, as it was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub saved_outputs: Option<String>,

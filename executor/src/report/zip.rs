@@ -1,6 +1,6 @@
 //! The flat archive that the SBML Test Suite Database takes.
 
-use super::{Report, SavedOutputs};
+use super::{KeptFiles, Report};
 use plan::Simulation;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -8,23 +8,29 @@ use std::io::{self, Write};
 use std::path::Path;
 use zip::write::SimpleFileOptions;
 
+/// To be called before anything runs.
+pub fn check_zip_names(suites: &[plan::Suite]) -> io::Result<()> {
+    let of_sbml = suites.iter().filter(|suite| suite.systems.contains(&plan::System::Sbml));
+    let mut names = BTreeSet::new();
+    match of_sbml.flat_map(|suite| &suite.case_names).find(|name| !names.insert(*name)) {
+        Some(name) => Err(io::Error::other(format!(
+            "two folders have a case {name}; make one zip for each folder"
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// Every SBML case with an output, passing or not. Returns how many there are.
-pub fn write_zip(path: &Path, report: &Report, saved: &dyn SavedOutputs) -> io::Result<usize> {
+pub fn write_zip(path: &Path, report: &Report, saved: &dyn KeptFiles) -> io::Result<usize> {
     let outputs = (0..report.cases.len())
-        .filter_map(|position| saved.outcome(position))
+        .filter_map(|position| saved.of_case(position)?.outcome.as_ref())
         .flat_map(|outcome| &outcome.outputs);
     let results = outputs
         .filter(|output| output.name == Simulation::RESULTS && is_result_name(&output.filename));
-    let (mut archive, mut names) =
-        (zip::ZipWriter::new(tempfile::spooled_tempfile(64 << 20)), BTreeSet::new());
+    let (mut archive, mut written) = (zip::ZipWriter::new(tempfile::spooled_tempfile(64 << 20)), 0);
     for output in results {
         let name = &output.filename;
-        if !names.insert(name) {
-            return Err(io::Error::other(format!(
-                "two folders have a case {}; make one zip for each folder",
-                name.trim_end_matches(".csv")
-            )));
-        }
+        written += 1;
         archive.start_file(name, SimpleFileOptions::default())?;
         archive.write_all(
             &saved
@@ -35,7 +41,7 @@ pub fn write_zip(path: &Path, report: &Report, saved: &dyn SavedOutputs) -> io::
     let mut finished = archive.finish()?;
     io::Seek::rewind(&mut finished)?;
     plan::disk::write_output(path, |file| io::copy(&mut finished, file).map(drop))?;
-    Ok(names.len())
+    Ok(written)
 }
 
 /// Whether the file is an archive of results and nothing else.

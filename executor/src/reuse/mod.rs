@@ -18,7 +18,7 @@ pub(crate) use explain::{Explainer, Label, Reason};
 pub(crate) use history::{History, SuiteRecord};
 pub(crate) use identity::Identity;
 pub(crate) use observed::{Observed, Observer};
-pub(crate) use results::{Found, Record, Results, Wanted, verdict_key};
+pub(crate) use results::{Found, Pass, Record, Results, Wanted, verdict_key};
 pub(crate) use tracker::{Tracker, Unconfirmed};
 
 use plan::Digest;

@@ -6,7 +6,7 @@ use super::format_1;
 use super::history::History;
 use super::identity::Identity;
 use super::observed::Observer;
-use crate::outcome::{Blobs, Outcome};
+use crate::outcome::{Blobs, Outcome, Seen};
 use plan::{Action, Digest, Recipe, Run, Source, System};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -27,10 +27,17 @@ struct Entry {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub outcome: Outcome,
-    /// The lists of checks that this outcome passed, each under one exact build of the checker.
-    pub passed: Vec<Digest>,
+    pub passed: Vec<Pass>,
     /// The sets of observations that must still hold.
     pub observed: Vec<Digest>,
+}
+
+/// A list of checks that an outcome passed, under one exact build of the checker.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pass {
+    pub key: Digest,
+    /// By each of them.
+    pub seen: Vec<Seen>,
 }
 
 /// Enough to go back and forth between a few branches or machines.
@@ -184,7 +191,7 @@ impl Results {
         &self,
         key: &Digest,
         mut record: Record,
-        newly_passed: &[Digest],
+        newly_passed: Vec<Pass>,
         cases: usize,
     ) {
         if !newly_passed.is_empty() {
@@ -292,7 +299,8 @@ mod tests {
     fn success(output: &str) -> Record {
         let mut produced = Produced::new(Ending::Succeeded);
         produced.add_output("out", "out.cif", true, output.as_bytes().to_vec().into());
-        Record { outcome: produced.outcome, passed: vec![Digest([1; 32])], observed: Vec::new() }
+        let pass = Pass { key: Digest([1; 32]), seen: vec![String::from("1.5").into()] };
+        Record { outcome: produced.outcome, passed: vec![pass], observed: Vec::new() }
     }
 
     fn is_stored(results: &Results) -> bool {
@@ -338,7 +346,7 @@ mod tests {
     #[test]
     fn an_entry_and_a_verdict_key_are_pinned() {
         let entry = Entry { records: vec![success("a")], ran_elsewhere: true, has_failed: false };
-        assert_eq!(Digest::of(&plan::format::codec::encode(&entry)).short(), "d8d505257aab");
+        assert_eq!(Digest::of(&plan::format::codec::encode(&entry)).short(), "0bf418e8e57d");
         let check = Check {
             span: Default::default(),
             focus: Default::default(),

@@ -116,5 +116,19 @@ pub fn describe(context: &Context) -> BTreeMap<String, String> {
     let applications: Vec<_> = applications.map(ToString::to_string).collect();
     let own =
         (!applications.is_empty()).then(|| ("applications".to_owned(), applications.join(", ")));
-    context.places.iter().flat_map(|place| place.target.backend.settings()).chain(own).collect()
+    let actions = context.workload.graph.indices().map(|action| context.workload.action(action));
+    let levels: BTreeSet<_> = actions
+        .filter_map(plan::Simulation::of)
+        .map(|simulation| (simulation.level, simulation.version))
+        .collect();
+    let levels: Vec<_> =
+        levels.iter().map(|(level, version)| format!("{level}.{version}")).collect();
+    let level = (!levels.is_empty()).then(|| ("level".to_owned(), levels.join(", ")));
+    context
+        .places
+        .iter()
+        .flat_map(|place| place.target.backend.settings())
+        .chain(own)
+        .chain(level)
+        .collect()
 }

@@ -6,12 +6,14 @@ mod selection;
 mod shard;
 mod unchanged;
 
-pub use crate::runtime::{Adjustments, CheckAddress, KeptOutputs, Options, ReferenceUpdate};
+pub use crate::runtime::{
+    Adjustments, CheckAddress, Consent, KeptOutputs, Options, ReferenceUpdate,
+};
 pub use selection::{NothingSelected, Selection};
 
 use crate::backend::{BackendSettings, SetupError};
-use crate::outcome::{Event, Outcome, Remarks};
-use crate::report::{Report, RunFacts, SavedOutputs};
+use crate::outcome::{Event, Kept, Remarks};
+use crate::report::{KeptFiles, Report, RunFacts};
 use crate::reuse::cache::{Cache, CacheSettings, RemoteError};
 use crate::reuse::{self, FingerprintError, History, Observer, Project, Results};
 use crate::runtime::{self, Context, Reports, Workload};
@@ -54,12 +56,14 @@ pub enum Error {
          bring the stacks to the same build, or test them one at a time"
     )]
     DifferentBuilds { first: String, second: String },
+    #[error("--foreground runs one case, but {0} are selected; name it with `--filter FILE::NAME`")]
+    NotOneCase(usize),
 }
 
 pub struct Execution {
     pub report: Report,
     /// Those whose outputs were kept, by their place in the report.
-    outcomes: HashMap<usize, Arc<Outcome>>,
+    kept: HashMap<usize, Kept>,
     context: Arc<Context>,
 }
 
@@ -92,6 +96,9 @@ fn execute_in_temporary_folder(
     let suite_records: Vec<_> =
         plan.suites().iter().map(|suite| history.suite(&suite.path)).collect();
     let selected = Selected::new(plan, &settings.selection, &suite_records)?;
+    if settings.options.foreground.is_some() && selected.len() != 1 {
+        return Err(Error::NotOneCase(selected.len()));
+    }
     let mut reports = Reports::new(selected.len(), observer);
     let mut remarks = Remarks::default();
 
@@ -111,7 +118,7 @@ fn execute_in_temporary_folder(
             &connected,
             settings,
             &mut reports,
-        )?)?,
+        ))?,
     };
     workload.misspelt_tags().into_iter().for_each(|warning| remarks.warn(warning));
 
@@ -133,13 +140,12 @@ fn execute_in_temporary_folder(
         stop: Default::default(),
         scratch: Default::default(),
         awaiting_references: updated_checks.map(|check| (check.suite, check.case)).collect(),
-        passed_checks: Default::default(),
         sources: plan.suites().iter().map(|_| Default::default()).collect(),
     });
     let aftermath = runtime::run(&context, &mut reports, began);
     remarks.extend(aftermath.remarks);
     let tested = connect::close(&context, &mut remarks);
-    let (cases, outcomes) = reports.finish();
+    let (cases, kept) = reports.finish();
     if !settings.options.dry_run {
         keys.record(&context, &selected, &cases, &aftermath.suites);
         observations.close();
@@ -161,12 +167,13 @@ fn execute_in_temporary_folder(
                 .to_string(),
         ),
         settings: connect::describe(&context),
+        references: aftermath.references,
         saved_outputs: None,
         baseline: None,
     };
     Ok(Execution {
         report: Report::new(facts, cases, aftermath.timeline.len(), aftermath.timeline),
-        outcomes,
+        kept,
         context,
     })
 }
@@ -183,9 +190,9 @@ impl Execution {
     }
 }
 
-impl SavedOutputs for Execution {
-    fn outcome(&self, position: usize) -> Option<&Outcome> {
-        self.outcomes.get(&position).map(|outcome| &**outcome)
+impl KeptFiles for Execution {
+    fn of_case(&self, position: usize) -> Option<&Kept> {
+        self.kept.get(&position)
     }
 
     fn read(&self, digest: &Digest) -> Option<Vec<u8>> {

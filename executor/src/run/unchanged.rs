@@ -5,10 +5,9 @@ use super::connect::Connected;
 use super::selection::Selected;
 use crate::outcome::{CaseReport, CaseResult};
 use crate::reuse::{History, Observer, SuiteRecord, checker};
-use crate::runtime::{Context, KeptOutputs, PassedChecks, Reports, SuiteBases};
-use plan::file::{Plan, PlanError};
+use crate::runtime::{Context, KeptOutputs, Reports, SuiteBases};
+use plan::file::Plan;
 use plan::{Digest, Suite, System};
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -32,6 +31,7 @@ impl SuiteKeys {
         let Settings { cache, selection, options, adjustments, .. } = settings;
         let needs_results = history.0.publishes()
             || !options.reference_updates.is_empty()
+            || options.foreground.is_some()
             || options.kept_outputs == KeptOutputs::All;
         if !is_whole_plan || !cache.enabled || selection.rerun_failed || needs_results {
             return SuiteKeys(vec![None; plan.suites().len()]);
@@ -69,32 +69,27 @@ impl SuiteKeys {
         connected: &Connected,
         settings: &Settings,
         reports: &mut Reports,
-    ) -> Result<Vec<bool>, PlanError> {
+    ) -> Vec<bool> {
         let answered: Vec<_> = self
             .0
             .iter()
             .zip(records)
             .map(|(key, record)| {
-                key.is_some()
+                // A record does not say what a suite's commands left.
+                !settings.options.is_detailed
+                    && key.is_some()
                     && *key == record.passed_as
                     && observer.change(&record.observed).is_none()
             })
             .collect();
-        let suites: Vec<_> = (0..answered.len()).filter(|&suite| answered[suite]).collect();
-        let lists_checks = settings.options.lists_passed_checks;
-        let reports_of = |&suite: &usize| passed_reports(plan, selected, suite, lists_checks);
-        // Without the checks there is less to do than starting threads takes.
-        let all: Vec<_> = if lists_checks {
-            suites.par_iter().map(reports_of).collect()
-        } else {
-            suites.iter().map(reports_of).collect()
-        };
-        for (&suite, passed) in suites.iter().zip(all) {
-            selected
-                .of_suite(suite)
-                .iter()
-                .zip(passed?)
-                .for_each(|(address, report)| reports.add(address.position, report, None));
+        for suite in (0..answered.len()).filter(|&suite| answered[suite]) {
+            let outline = &plan.suites()[suite];
+            let path: Arc<str> = outline.path.as_str().into();
+            for address in selected.of_suite(suite) {
+                let name = outline.case_names[address.case].clone();
+                let report = CaseReport::new(path.clone(), name, address.index, CaseResult::Passed);
+                reports.add(address.position, CaseReport { cached: true, ..report }, None);
+            }
             observer.note_used(&records[suite].observed);
             let targets = plan.suites()[suite]
                 .systems
@@ -103,7 +98,7 @@ impl SuiteKeys {
                 .flatten();
             targets.for_each(|target| connected.places[target].target.backend.reused());
         }
-        Ok(answered)
+        answered
     }
 
     /// Notes how each suite stands now.
@@ -147,31 +142,4 @@ impl SuiteKeys {
             }
         }
     }
-}
-
-fn passed_reports(
-    plan: &Plan,
-    selected: &Selected,
-    suite: usize,
-    lists_checks: bool,
-) -> Result<Vec<CaseReport>, PlanError> {
-    let outline = &plan.suites()[suite];
-    let path: Arc<str> = outline.path.as_str().into();
-    let body = lists_checks.then(|| plan.body(outline)).transpose()?;
-    let passed = PassedChecks::default();
-    let report = |address: &crate::runtime::Address| CaseReport {
-        cached: true,
-        checks: body
-            .as_ref()
-            .and_then(|body| body.cases[address.case].run())
-            .map(|run| passed.of(run.all_checks()))
-            .unwrap_or_default(),
-        ..CaseReport::new(
-            path.clone(),
-            outline.case_names[address.case].clone(),
-            address.index,
-            CaseResult::Passed,
-        )
-    };
-    Ok(selected.of_suite(suite).iter().map(report).collect())
 }

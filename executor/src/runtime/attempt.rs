@@ -2,16 +2,17 @@
 
 use super::Message;
 use super::context::Context;
-use super::judge;
 use super::pools::{self, Pools, guarded};
 use super::task::{Judgement, Origin, Task};
+use super::{command_report, judge};
 use crate::backend::{Host, Job, MadeBy, RunError};
-use crate::outcome::{CaseResult, Content, Produced};
-use crate::reuse::{Identity, Observed, Record, Unconfirmed, verdict_key};
+use crate::outcome::{Blob, Content, IoContext, Produced};
+use crate::reuse::{Identity, Observed, Record, Unconfirmed};
 use crate::schedule::{Placement, TargetId};
 use plan::Source;
 use plan::file::PlanError;
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::Instant;
@@ -31,8 +32,13 @@ struct Ended {
     identity: Identity,
     made_by: MadeBy,
     observed: Observed,
+    workings: Vec<(PathBuf, Blob)>,
     at: Instant,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("--foreground is for an application with `backend: local` or `backend: container`")]
+struct NoForeground;
 
 pub fn start(
     context: &Arc<Context>,
@@ -75,14 +81,21 @@ fn execute(
     let identity = place.tracker.before_command(&context.results);
     let host = JobHost { context, task, reports_to: Some((placement, sender)) };
     let is_kept = context.caches && !place.target.never_cache;
-    let job = Job::new(
+    let mut job = Job::new(
         context.workload.action(task.action),
         task.timeout,
         identity.revision(),
         &context.stop,
         &host,
-    )
-    .observed(place.target.observes.is_some() && (is_kept || context.options.is_shard));
+    );
+    (job.foreground, job.keeps_workings) =
+        (context.foreground(task.action), context.options.keeps_workings);
+    job.is_observed = place.target.observes.is_some()
+        && (is_kept || context.options.is_shard)
+        && job.foreground.is_none();
+    if job.foreground.is_some() && !place.target.backend.can_debug() {
+        return Err(RunError::other(NoForeground));
+    }
     let produced = place.target.backend.run(&job);
     let made_by = job.made_by();
     if place.tracker.after_command(&made_by, Some(&context.history).filter(|_| context.caches)) {
@@ -93,7 +106,14 @@ fn execute(
     produced.outcome.duration = job.duration();
     tracing::debug!(action = task.action, ending = ?produced.outcome.ending.meaning(), took = ?job.duration(), "it has ended");
     let observed = context.results.observer.conclude(&job.traces());
-    Ok(Ended { produced, identity, made_by, observed, at: Instant::now() })
+    Ok(Ended {
+        produced,
+        identity,
+        made_by,
+        observed,
+        workings: job.workings(),
+        at: Instant::now(),
+    })
 }
 
 fn conclude(
@@ -102,9 +122,11 @@ fn conclude(
     target: TargetId,
     ended: Ended,
 ) -> Result<Judgement, RunError> {
-    let Ended { produced: Produced { outcome, blobs }, identity, made_by, observed, at } = ended;
+    let Ended { produced: Produced { outcome, blobs }, identity, made_by, observed, workings, at } =
+        ended;
     let (place, demand) = (&context.places[target], context.workload.demand(task.action));
-    let reports = judge::judge(context, task, &demand.cases, &outcome, &blobs);
+    let judge::Judged { reports, passes } =
+        judge::judge(context, task, &demand.cases, &outcome, &blobs);
     let build = identity.of_result(&made_by);
     let recipe = task.recipe(context, target, build);
 
@@ -133,16 +155,17 @@ fn conclude(
         if !place.target.backend.is_pure() {
             context.results.store_blobs(&outcome, &blobs);
         }
-        let passing = reports.iter().filter(|(_, report)| report.result == CaseResult::Passed);
-        let passed =
-            passing.map(|(case, _)| verdict_key(context.workload.cases[*case].run())).collect();
         let key_on = |other: TargetId| {
             let build = context.places[other].tracker.identity().confirmed()?;
             Some(task.recipe(context, other, Some(build)).digest())
         };
         let result = Unconfirmed {
             key: recipe.digest(),
-            record: Record { outcome: outcome.clone(), passed, observed: observed.sets.clone() },
+            record: Record {
+                outcome: outcome.clone(),
+                passed: passes,
+                observed: observed.sets.clone(),
+            },
             elsewhere: context
                 .targets(task.action)
                 .filter(|&other| other != target)
@@ -154,10 +177,26 @@ fn conclude(
         place.tracker.store(result, &context.results);
     }
     judge::keep_if_wanted(context, task, &reports, &blobs)?;
+    let keep = |(path, blob): (PathBuf, Blob)| {
+        let digest = blob.content().digest;
+        blob.bytes().and_then(|bytes| context.scratch.put(digest, &bytes)).map(|_| (path, digest))
+    };
+    let workings = workings
+        .into_iter()
+        .map(keep)
+        .collect::<Result<_, _>>()
+        .cannot("keep", "its inputs in the temporary folder")?;
     let failure = (!outcome.succeeded()).then(|| judge::account(&outcome, &blobs));
+    let tail = |stream: Content| Some(blobs.get(&stream.digest)?.tail().into_owned());
+    let action = context.workload.action(task.action);
     Ok(Judgement {
+        command: context
+            .options
+            .is_detailed
+            .then(|| command_report::of_outcome(action, &outcome, tail)),
         outcome: outcome.into(),
         recipe,
+        workings,
         reports,
         failure,
         observed: observed.sets,
@@ -187,6 +226,12 @@ impl Host for JobHost<'_> {
             placement: placement.clone(),
             at: Instant::now(),
         });
+    }
+
+    fn fails_by_chance(&self, Produced { outcome, blobs }: &Produced) -> bool {
+        let cases = &self.context.workload.demand(self.task.action).cases;
+        let judged = judge::judge(self.context, self.task, cases, outcome, blobs);
+        judged.reports.iter().any(|(_, report)| report.may_have_failed_by_chance())
     }
 
     fn slot_freed(&self) {

@@ -5,7 +5,10 @@ use super::parts::Parts;
 use super::references::{self, Deferred};
 use super::reports::Reports;
 use super::task::{Judgement, Origin, Task};
-use crate::outcome::{CaseReport, CaseResult, Event, Outcome, Remarks};
+use super::{command_report, kept};
+use crate::outcome::{
+    CaseReport, CaseResult, CommandReport, Event, Outcome, ReferenceChange, Remarks,
+};
 use crate::process::StopReason;
 use crate::reuse::{Explainer, Reason};
 use crate::schedule::{ActionId, CaseId, Fate, TargetId, Usable};
@@ -27,6 +30,8 @@ pub enum Settlement {
 #[derive(Default)]
 struct ActionState {
     outcome: Option<Arc<Outcome>>,
+    command: Option<Arc<CommandReport>>,
+    workings: Vec<(std::path::PathBuf, Digest)>,
     origin: Option<Origin>,
     observed: Vec<Digest>,
     /// Who is to blame for its being of no use, and what to say.
@@ -62,11 +67,9 @@ impl<'r, 'o> Conclusions<'r, 'o> {
     pub fn new(context: Arc<Context>, reports: &'r mut Reports<'o>) -> Self {
         for entry in &context.workload.cases {
             if let Work::Skip(reason) = &entry.case.work {
-                reports.add(
-                    entry.address.position,
-                    entry.report(CaseResult::Skipped, Some(reason.clone())),
-                    None,
-                );
+                let mut report = entry.report(CaseResult::Skipped, Some(reason.clone()));
+                entry.add_summary(&mut report);
+                reports.add(entry.address.position, report, None);
             }
         }
         let actions = (0..context.workload.actions()).map(|_| ActionState::default()).collect();
@@ -132,7 +135,16 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 self.actions[action].problem = Some((culprit, message))
             }
             Settlement::Judged(judgement) => {
-                let Judgement { outcome, recipe, reports, failure, observed, origin } = *judgement;
+                let Judgement {
+                    outcome,
+                    recipe,
+                    reports,
+                    workings,
+                    command,
+                    failure,
+                    observed,
+                    origin,
+                } = *judgement;
                 match (&origin, self.actions[action].reason.clone()) {
                     // Only now is the build certain.
                     (Origin::Fresh { .. }, Some(reason)) => {
@@ -152,6 +164,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 let state = &mut self.actions[action];
                 (state.outcome, state.origin, state.observed) =
                     (Some(outcome), Some(origin), observed);
+                (state.command, state.workings) = (command.map(Arc::new), workings);
                 state.problem = failure.map(|failure| (action, failure));
             }
         }
@@ -321,11 +334,25 @@ impl<'r, 'o> Conclusions<'r, 'o> {
             context.stop.fail_fast();
         }
         let own = &self.actions[context.workload.action_of(&entry.run().call)];
-        self.reports.add(
-            entry.address.position,
-            report,
-            own.outcome.clone().filter(|_| has_kept_outputs),
-        );
+        if options.is_detailed {
+            let action = |call| context.workload.action(context.workload.action_of(call));
+            report.command = own
+                .command
+                .clone()
+                .or_else(|| Some(command_report::of_action(action(&entry.run().call)).into()));
+            for step in &entry.run().steps {
+                report
+                    .details_mut()
+                    .steps
+                    .push((step.id.clone(), command_report::name(action(&step.call))));
+            }
+            entry.add_summary(&mut report);
+        }
+        let left_by = |action: ActionId| {
+            (self.actions[action].outcome.as_ref(), &self.actions[action].workings[..])
+        };
+        let kept = has_kept_outputs.then(|| kept::of_case(&context, entry, left_by));
+        self.reports.add(entry.address.position, report, kept);
     }
 
     /// A step's older result, in a remote cache, would lead to the case's older pass.
@@ -351,16 +378,17 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         }
     }
 
-    pub fn finish(mut self) -> (SuiteBases, Remarks) {
+    pub fn finish(mut self) -> (SuiteBases, Remarks, Vec<ReferenceChange>) {
         let mut deferred = std::mem::take(&mut self.deferred);
         deferred
             .iter_mut()
             .for_each(|done| done.has_failed_follow_up = self.parts.has_failed(done.case));
-        for (case, report) in references::update(&self.context, deferred, &mut self.remarks) {
+        let (reports, changes) = references::update(&self.context, deferred, &mut self.remarks);
+        for (case, report) in reports {
             self.publish(case, report);
         }
         self.explainer.save(self.context.plan.suites());
-        (self.suites, self.remarks)
+        (self.suites, self.remarks, changes)
     }
 }
 

@@ -1,7 +1,6 @@
 //! All that threads share during a run.
 
-use super::passed::PassedChecks;
-use super::references::ReferenceUpdate;
+use super::references::{Consent, ReferenceUpdate};
 use super::workload::Workload;
 use crate::backend::{NoTarget, Slots, Target};
 use crate::check;
@@ -29,12 +28,17 @@ pub struct Options {
     pub explain: bool,
     /// Makes a case whose conversion failed an error.
     pub deny_warnings: bool,
-    /// Whether the reports list the checks of a case that passed, which takes longer.
-    pub lists_passed_checks: bool,
+    /// Whether a report file wants the commands and the checks that passed, which takes longer.
+    pub is_detailed: bool,
     /// Its report is to be merged with others, and so must say what was tested even with no cache.
     pub is_shard: bool,
     pub kept_outputs: KeptOutputs,
+    /// Whether their inputs, steps and command lines are wanted too.
+    pub keeps_workings: bool,
+    /// Gives the one case's own command the terminal, and says where its folder is to be kept.
+    pub foreground: Option<std::path::PathBuf>,
     pub reference_updates: Vec<ReferenceUpdate>,
+    pub consent: Consent,
     pub checks: check::Options,
 }
 
@@ -72,7 +76,6 @@ pub struct Context {
     pub scratch: Spool,
     /// The cases that wait for `--update-references`, by suite and case.
     pub awaiting_references: HashSet<(usize, usize)>,
-    pub passed_checks: PassedChecks,
     pub sources: Vec<OnceLock<Option<SourceText<'static>>>>,
 }
 
@@ -118,6 +121,13 @@ impl Context {
 
     pub(super) fn misfit(&self, action: ActionId, target: TargetId) -> Option<plan::spec::Misfits> {
         self.places[target].target.backend.interface()?.bind(self.workload.action(action)).err()
+    }
+
+    pub(super) fn foreground(&self, action: ActionId) -> Option<&std::path::Path> {
+        self.options
+            .foreground
+            .as_deref()
+            .filter(|_| self.workload.demand(action).cases.contains(&0))
     }
 
     pub(super) fn awaits_references(&self, case: usize) -> bool {

@@ -1,17 +1,24 @@
 //! Turns an outcome into the reports of its cases.
 
 use super::context::{Context, KeptOutputs};
-use super::passed::passed;
 use super::task::Task;
 use crate::check::{self, Evidence, describe};
 use crate::outcome::{
     Blob, Blobs, CaseReport, CaseResult, CheckFailure, CheckReport, Failure, IoContext, IoError,
-    Meaning, Outcome, Verdict, with_tail,
+    Meaning, Outcome, Seen, Verdict, with_tail,
 };
+use crate::reuse::{Pass, verdict_key};
 use crate::schedule::CaseId;
 use plan::{Check, Status};
 use std::cell::OnceCell;
 use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Judged {
+    pub reports: Vec<(CaseId, CaseReport)>,
+    /// What the cache is to remember of those that passed.
+    pub passes: Vec<Pass>,
+}
 
 pub fn judge(
     context: &Context,
@@ -19,10 +26,10 @@ pub fn judge(
     cases: &[CaseId],
     outcome: &Outcome,
     blobs: &Blobs,
-) -> Vec<(CaseId, CaseReport)> {
+) -> Judged {
     let checks: Vec<_> =
         cases.iter().map(|&case| &context.workload.cases[case].run().checks[..]).collect();
-    cases.iter().copied().zip(judge_by(context, task, cases, &checks, outcome, blobs)).collect()
+    judge_by(context, task, cases, &checks, outcome, blobs)
 }
 
 /// `checks` holds those of each case.
@@ -33,7 +40,7 @@ pub fn judge_by(
     checks: &[&[Arc<Check>]],
     outcome: &Outcome,
     blobs: &Blobs,
-) -> Vec<CaseReport> {
+) -> Judged {
     let account = OnceCell::new();
     let account = || account.get_or_init(|| self::account(outcome, blobs)).clone();
     let without_checks = |result| {
@@ -42,6 +49,7 @@ pub fn judge_by(
             .map(|&case| context.workload.cases[case].report(result, Some(account())))
             .collect()
     };
+    let mut passes = Vec::new();
     let mut reports: Vec<CaseReport> = match outcome.ending.meaning() {
         Meaning::NoVerdict => without_checks(CaseResult::Error),
         Meaning::Crash => without_checks(CaseResult::Failed),
@@ -51,6 +59,7 @@ pub fn judge_by(
                 context,
                 verdicts: &verdicts.distinct,
                 reports: vec![None; verdicts.distinct.len()],
+                passes: &mut passes,
             };
             let failure = (status == Status::Failed).then_some(&account as &dyn Fn() -> String);
             let each = cases.iter().zip(checks).zip(&verdicts.of_cases);
@@ -59,7 +68,7 @@ pub fn judge_by(
         }
     };
     reports.iter_mut().for_each(|report| report.seconds = outcome.duration.as_secs_f64());
-    reports
+    Judged { reports: cases.iter().copied().zip(reports).collect(), passes }
 }
 
 pub fn verdicts(
@@ -83,14 +92,28 @@ pub fn account(outcome: &Outcome, blobs: &Blobs) -> String {
     with_tail(outcome.ending.to_string(), &printed.unwrap_or_default())
 }
 
-pub fn passed_before(context: &Context, case: CaseId) -> CaseReport {
+/// `seen` is by each of its checks.
+pub fn passed_before(context: &Context, case: CaseId, seen: &[Seen]) -> CaseReport {
     let entry = &context.workload.cases[case];
-    let checks = if context.options.lists_passed_checks {
-        context.passed_checks.of(entry.run().checks.iter())
-    } else {
-        Vec::new()
-    };
-    CaseReport { checks, ..entry.report(CaseResult::Passed, None) }
+    let checks = entry.run().checks.iter().zip(seen).filter(|_| context.options.is_detailed);
+    let checks = checks.map(|(check, seen)| Arc::new(passed(check, seen))).collect();
+    with_notes(CaseReport { checks, ..entry.report(CaseResult::Passed, None) }, seen.iter())
+}
+
+fn passed(check: &Check, seen: &Seen) -> CheckReport {
+    let seen = Some(seen.text.clone()).filter(|text| !text.is_empty());
+    CheckReport {
+        passed: true,
+        message: describe(&check.assertion),
+        seen,
+        ..CheckReport::default()
+    }
+}
+
+fn with_notes<'a>(mut report: CaseReport, seen: impl Iterator<Item = &'a Seen>) -> CaseReport {
+    seen.filter(|seen| seen.is_notable)
+        .for_each(|seen| report.details_mut().notes.push(seen.text.clone()));
+    report
 }
 
 /// Keeps the blobs that a later step, a reference or a report needs.
@@ -121,6 +144,7 @@ struct Tally<'a> {
     context: &'a Context,
     verdicts: &'a [Verdict],
     reports: Vec<Option<Arc<CheckReport>>>,
+    passes: &'a mut Vec<Pass>,
 }
 
 impl Tally<'_> {
@@ -144,7 +168,7 @@ impl Tally<'_> {
         let result = if is_unforeseen { CaseResult::Failed } else { worst };
 
         let (mut reports, mut message) = (Vec::new(), None);
-        if result != CaseResult::Passed || self.context.options.lists_passed_checks {
+        if result != CaseResult::Passed || self.context.options.is_detailed {
             for (check, &index) in checks.iter().zip(indices) {
                 if let Verdict::NotCompared(reason) = &self.verdicts[index] {
                     message.get_or_insert_with(|| reason.clone());
@@ -169,7 +193,18 @@ impl Tally<'_> {
             let failed = reports.iter_mut().filter(|report| !report.passed);
             failed.for_each(|report| Arc::make_mut(report).is_moot = true);
         }
-        let mut report = CaseReport { checks: reports, ..entry.report(result, message) };
+        let seen = indices.iter().filter_map(|&index| match &self.verdicts[index] {
+            Verdict::Passed(seen) => Some(seen),
+            Verdict::Failed(_) | Verdict::Unanswerable(_) | Verdict::NotCompared(_) => None,
+        });
+        if result == CaseResult::Passed && self.context.caches {
+            self.passes.push(Pass {
+                key: verdict_key(entry.run()),
+                seen: seen.clone().cloned().collect(),
+            });
+        }
+        let mut report =
+            with_notes(CaseReport { checks: reports, ..entry.report(result, message) }, seen);
         if indices.iter().any(|&index| result_of(&self.verdicts[index]) == CaseResult::Error) {
             report.details_mut().has_error = true;
         }
@@ -178,18 +213,27 @@ impl Tally<'_> {
 
     fn check(&mut self, suite: usize, check: &Check, index: usize) -> Arc<CheckReport> {
         let failed = |failure: Failure| {
-            let Failure { reason, expected, actual, help, figure } = failure;
+            let Failure { reason, expected, actual, help, figure, scene, may_be_chance } = failure;
             let source =
                 self.context.source(suite).map(|source| source.excerpt(check.focus, check.span));
             CheckReport {
                 passed: false,
                 message: format!("expected that {}, but {reason}", describe(&check.assertion)),
-                failure: Some(Box::new(CheckFailure { expected, actual, help, source, figure })),
+                failure: Some(Box::new(CheckFailure {
+                    expected,
+                    actual,
+                    help,
+                    source,
+                    figure,
+                    scene,
+                    may_be_chance,
+                })),
                 ..CheckReport::default()
             }
         };
         let make = || match &self.verdicts[index] {
-            Verdict::Passed | Verdict::NotCompared(_) => passed(check),
+            Verdict::Passed(seen) => passed(check, seen),
+            Verdict::NotCompared(_) => passed(check, &Seen::default()),
             Verdict::Unanswerable(reason) => failed(*Failure::new(reason)),
             Verdict::Failed(failure) => failed((**failure).clone()),
         };
@@ -199,7 +243,7 @@ impl Tally<'_> {
 
 fn result_of(verdict: &Verdict) -> CaseResult {
     match verdict {
-        Verdict::Passed => CaseResult::Passed,
+        Verdict::Passed(_) => CaseResult::Passed,
         Verdict::NotCompared(_) => CaseResult::Skipped,
         Verdict::Unanswerable(_) => CaseResult::Error,
         Verdict::Failed(_) => CaseResult::Failed,

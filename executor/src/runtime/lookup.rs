@@ -2,13 +2,13 @@
 
 use super::Message;
 use super::context::{Context, KeptOutputs};
-use super::judge;
 use super::pools::{self, Pools, guarded};
 use super::task::{Judgement, Origin, Task};
-use crate::outcome::{Blobs, CaseResult, Outcome};
+use super::{command_report, judge};
+use crate::outcome::{Blobs, Content, Outcome};
 use crate::reuse::{Found, Reason, Record, Wanted, verdict_key};
 use crate::schedule::TargetId;
-use foldhash::HashSet;
+use foldhash::HashMap;
 use plan::{Digest, Recipe};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -17,6 +17,9 @@ use std::time::Duration;
 
 /// Look-ups report in batches of this size, so that the first commands need not wait for the last.
 const BATCH: usize = 256;
+
+/// A longer stream is not read from the cache only to show its end.
+const SHOWN_STREAM_BYTES: u64 = 1 << 20;
 
 pub enum Lookup {
     Hit(Box<Judgement>),
@@ -188,44 +191,67 @@ fn reuse_worst(context: &Context, task: &Task, stored: Vec<Stored>) -> Option<Ju
     })
 }
 
-/// `None` if an output that is needed is damaged or gone.
+/// `None` if it has to run after all, as when an output that is needed is damaged or gone.
 fn reuse(
     context: &Context,
     task: &Task,
     Stored { target, recipe, key, record }: Stored,
 ) -> Option<Judgement> {
     let demand = context.workload.demand(task.action);
-    let key_of = |case: usize| verdict_key(context.workload.cases[case].run());
-    let known: HashSet<_> = record.passed.iter().copied().collect();
-    let has_passed =
-        |&case: &usize| !context.awaits_references(case) && known.contains(&key_of(case));
-    let (passed, unchecked): (Vec<_>, Vec<_>) = demand.cases.iter().copied().partition(has_passed);
+    let known: HashMap<_, _> = record.passed.iter().map(|pass| (pass.key, &pass.seen)).collect();
+    let (mut passed, mut unchecked) = (Vec::new(), Vec::new());
+    for &case in &demand.cases {
+        match known
+            .get(&verdict_key(context.workload.cases[case].run()))
+            .filter(|_| !context.awaits_references(case))
+        {
+            Some(seen) => passed.push((case, judge::passed_before(context, case, seen))),
+            None => unchecked.push(case),
+        }
+    }
 
     let needs_blobs = !unchecked.is_empty()
         || demand.first_as_step.is_some()
         || context.options.kept_outputs == KeptOutputs::All;
     let blobs = if needs_blobs { load_blobs(context, &record.outcome)? } else { Blobs::default() };
-    let mut reports = judge::judge(context, task, &unchecked, &record.outcome, &blobs);
+    let judge::Judged { mut reports, passes } =
+        judge::judge(context, task, &unchecked, &record.outcome, &blobs);
+    // Only a fresh run leaves its workings, or takes a second sample.
+    let wants_workings =
+        context.options.keeps_workings && context.places[target].target.backend.can_debug();
+    if reports.iter().any(|(_, report)| {
+        report.may_have_failed_by_chance() || wants_workings && report.result.is_red()
+    }) {
+        return None;
+    }
     judge::keep_if_wanted(context, task, &reports, &blobs).ok()?;
-    let newly_passed = reports
-        .iter()
-        .filter(|(_, report)| report.result == CaseResult::Passed)
-        .map(|(case, _)| key_of(*case));
     let (outcome, observed) = (Arc::new(record.outcome.clone()), record.observed.clone());
     context.results.observer.note_used(&observed);
-    context.results.add_verdicts(
-        &key,
-        record,
-        &newly_passed.collect::<Vec<_>>(),
-        demand.cases.len(),
-    );
+    context.results.add_verdicts(&key, record, passes, demand.cases.len());
 
-    reports.extend(passed.into_iter().map(|case| (case, judge::passed_before(context, case))));
+    reports.extend(passed);
     for (_, report) in &mut reports {
         (report.cached, report.seconds) = (true, 0.0);
     }
     context.places[target].target.backend.reused();
-    Some(Judgement { outcome, recipe, reports, failure: None, observed, origin: Origin::Cache })
+    let tail = |Content { digest, size }| match blobs.get(&digest) {
+        Some(blob) => Some(blob.tail().into_owned()),
+        None => (size <= SHOWN_STREAM_BYTES)
+            .then(|| Some(context.cache.blob(&digest)?.tail().into_owned()))?,
+    };
+    let action = context.workload.action(task.action);
+    let command =
+        context.options.is_detailed.then(|| command_report::of_outcome(action, &outcome, tail));
+    Some(Judgement {
+        outcome,
+        recipe,
+        reports,
+        workings: Vec::new(),
+        command,
+        failure: None,
+        observed,
+        origin: Origin::Cache,
+    })
 }
 
 /// An output that equals an input is in the plan or kept already.

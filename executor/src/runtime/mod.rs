@@ -2,12 +2,13 @@
 
 mod attempt;
 mod busy;
+mod command_report;
 mod conclusions;
 mod context;
 mod judge;
+mod kept;
 mod lookup;
 mod parts;
-mod passed;
 mod pools;
 mod references;
 mod reports;
@@ -17,13 +18,12 @@ mod workload;
 
 pub use conclusions::SuiteBases;
 pub use context::{Context, KeptOutputs, Options, Place};
-pub use passed::PassedChecks;
-pub use references::{CheckAddress, ReferenceUpdate};
+pub use references::{CheckAddress, Consent, ReferenceUpdate};
 pub use reports::Reports;
 pub use workload::{Address, Adjustments, Workload};
 
 use crate::backend::{Busy, RunError};
-use crate::outcome::{Event as Progress, Remarks, SlotUse};
+use crate::outcome::{Event as Progress, ReferenceChange, Remarks, SlotUse};
 use crate::process::POLL_INTERVAL;
 use crate::reuse::Reason;
 use crate::schedule::{
@@ -54,6 +54,7 @@ pub struct Aftermath {
     pub timeline: Vec<SlotUse>,
     pub suites: SuiteBases,
     pub remarks: Remarks,
+    pub references: Vec<ReferenceChange>,
 }
 
 struct Runtime<'r, 'o> {
@@ -102,8 +103,8 @@ pub fn run(context: &Arc<Context>, reports: &mut Reports, began: Instant) -> Aft
     // Each worker holds a sender, so the channel closes when the last has ended.
     drop(sender);
     receiver.iter().for_each(drop);
-    let (suites, remarks) = conclusions.finish();
-    Aftermath { timeline: timeline.finish(), suites, remarks }
+    let (suites, remarks, references) = conclusions.finish();
+    Aftermath { timeline: timeline.finish(), suites, remarks, references }
 }
 
 impl Runtime<'_, '_> {

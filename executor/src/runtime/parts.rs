@@ -74,6 +74,7 @@ fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
         let own = whole.details_mut();
         own.warnings.extend(details.warnings.iter().map(|warning| labelled(warning)));
         own.why.extend(details.why.iter().map(|why| labelled(why)));
+        own.notes.extend(details.notes);
         own.description = own.description.take().or(details.description);
         own.cancelled |= details.cancelled;
         own.would_run |= details.would_run;

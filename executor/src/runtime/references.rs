@@ -3,7 +3,10 @@
 use super::context::Context;
 use super::judge;
 use super::task::Task;
-use crate::outcome::{Blobs, CaseReport, Meaning, NoOutput, Outcome, Remarks, Verdict};
+use crate::check::{Detail, files};
+use crate::outcome::{
+    Blobs, CaseReport, Meaning, NoOutput, Outcome, ReferenceChange, Remarks, Verdict,
+};
 use crate::schedule::CaseId;
 use foldhash::HashMap;
 use plan::file::PlanError;
@@ -19,6 +22,14 @@ pub struct ReferenceUpdate {
     /// Some case takes it as an input, so it is left alone.
     pub is_input: bool,
     pub checks: Vec<CheckAddress>,
+}
+
+/// Which of the references that could be written are.
+#[derive(Clone, Copy)]
+pub enum Consent {
+    All,
+    None,
+    Ask(fn(&ReferenceChange) -> bool),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,7 +89,7 @@ pub fn update(
     context: &Context,
     deferred: Vec<Deferred>,
     remarks: &mut Remarks,
-) -> Vec<(CaseId, CaseReport)> {
+) -> (Vec<(CaseId, CaseReport)>, Vec<ReferenceChange>) {
     let place = |done: &Deferred| {
         let address = context.workload.cases[done.case].address;
         (address.suite, address.case)
@@ -90,9 +101,8 @@ pub fn update(
     };
     let cases = deferred.iter().filter(has_verdict).map(|done| (place(done), done)).collect();
     let mut updater = Updater { context, cases, new: HashMap::default() };
-    if context.stop.reason().is_none() {
-        updater.write_all(remarks);
-    }
+    let changes =
+        if context.stop.reason().is_none() { updater.write_all(remarks) } else { Vec::new() };
     let judged = |done: &Deferred| match updater.cases.get(&place(done)) {
         Some(done) => (
             done.case,
@@ -104,11 +114,11 @@ pub fn update(
         ),
         None => (done.case, done.report.clone()),
     };
-    deferred.iter().map(judged).collect()
+    (deferred.iter().map(judged).collect(), changes)
 }
 
 impl Updater<'_> {
-    fn write_all(&mut self, remarks: &mut Remarks) {
+    fn write_all(&mut self, remarks: &mut Remarks) -> Vec<ReferenceChange> {
         let mut refused = Vec::new();
         let mut planned = Vec::new();
         for update in &self.context.options.reference_updates {
@@ -132,9 +142,14 @@ impl Updater<'_> {
             self.forget(update);
             refused.push((update, Refusal::StillFails(name)));
         }
+        let mut changes = Vec::new();
         for (update, digest) in planned {
             match self.write(update, &digest) {
-                Ok(()) => remarks.note(format!("wrote the reference {}", update.path.display())),
+                Ok(change) if change.is_written => changes.push(change),
+                Ok(change) => {
+                    self.forget(update);
+                    changes.push(change);
+                }
                 Err(refusal) => {
                     self.forget(update);
                     refused.push((update, refusal));
@@ -145,6 +160,7 @@ impl Updater<'_> {
             remarks
                 .warn(format!("did not write the reference {}: {refusal}", update.path.display()));
         }
+        changes
     }
 
     fn forget(&mut self, update: &ReferenceUpdate) {
@@ -199,7 +215,7 @@ impl Updater<'_> {
         let checks = &self.context.workload.cases[done.case].run().checks[check..=check];
         let verdicts =
             judge::verdicts(self.context, &done.task, &[checks], &done.outcome, &Blobs::default());
-        matches!(verdicts.distinct[..], [Verdict::Passed])
+        matches!(verdicts.distinct[..], [Verdict::Passed(_)])
     }
 
     /// The name of a case of this reference that does not pass against the new references.
@@ -235,13 +251,35 @@ impl Updater<'_> {
             &done.outcome,
             &Blobs::default(),
         )
+        .reports
         .remove(0)
+        .1
     }
 
-    fn write(&self, update: &ReferenceUpdate, digest: &Digest) -> Result<(), Refusal> {
-        let bytes = self.context.read(digest)?;
-        plan::disk::write_output(&update.path, |file| file.write_all(&bytes))?;
-        Ok(())
+    fn write(&self, update: &ReferenceUpdate, digest: &Digest) -> Result<ReferenceChange, Refusal> {
+        let (new, old) = (self.context.read(digest)?, plan::disk::read(&update.path).ok());
+        let compare = |old: &Vec<u8>| {
+            files::of_any([old, &new], &files::Criteria::default(), Detail::FOR_TERMINAL.rows).ok()
+        };
+        let mut change = ReferenceChange {
+            path: update.path.display().to_string(),
+            is_new: old.is_none(),
+            is_written: false,
+            differences: old.as_ref().and_then(compare).map(|changes| changes.differences),
+        };
+        change.is_written = match self.context.options.consent {
+            Consent::All => true,
+            Consent::None => false,
+            Consent::Ask(ask) => {
+                self.context.stop.check().is_ok()
+                    && ask(&change)
+                    && self.context.stop.check().is_ok()
+            }
+        };
+        if change.is_written {
+            plan::disk::write_output(&update.path, |file| file.write_all(&new))?;
+        }
+        Ok(change)
     }
 }
 

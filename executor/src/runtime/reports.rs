@@ -1,15 +1,14 @@
 //! Collects case reports as they come, and passes them on in suite order.
 
-use crate::outcome::{CaseReport, Event, Outcome};
+use crate::outcome::{CaseReport, Event, Kept};
 use crate::process::POLL_INTERVAL;
 use foldhash::HashMap;
-use std::sync::Arc;
 use std::time::Instant;
 
 pub struct Reports<'a> {
     reports: Vec<Option<CaseReport>>,
     /// Those whose outputs were kept, by position.
-    outcomes: HashMap<usize, Arc<Outcome>>,
+    kept: HashMap<usize, Kept>,
     concluded: usize,
     announced: usize,
     shown: Option<Instant>,
@@ -21,7 +20,7 @@ impl<'a> Reports<'a> {
         observer(Event::Planned { cases });
         Reports {
             reports: vec![None; cases],
-            outcomes: HashMap::default(),
+            kept: HashMap::default(),
             concluded: 0,
             announced: 0,
             shown: None,
@@ -33,9 +32,9 @@ impl<'a> Reports<'a> {
         (self.observer)(event);
     }
 
-    pub fn add(&mut self, position: usize, report: CaseReport, outcome: Option<Arc<Outcome>>) {
+    pub fn add(&mut self, position: usize, report: CaseReport, kept: Option<Kept>) {
         self.reports[position] = Some(report);
-        self.outcomes.extend(outcome.map(|outcome| (position, outcome)));
+        self.kept.extend(kept.map(|kept| (position, kept)));
         self.concluded += 1;
         while let Some(Some(next)) = self.reports.get(self.announced) {
             (self.observer)(Event::Concluded(next));
@@ -51,11 +50,11 @@ impl<'a> Reports<'a> {
         }
     }
 
-    pub fn finish(self) -> (Vec<CaseReport>, HashMap<usize, Arc<Outcome>>) {
+    pub fn finish(self) -> (Vec<CaseReport>, HashMap<usize, Kept>) {
         let reports = self
             .reports
             .into_iter()
             .map(|report| report.expect("the scheduler concludes every case"));
-        (reports.collect(), self.outcomes)
+        (reports.collect(), self.kept)
     }
 }

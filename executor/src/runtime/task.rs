@@ -1,7 +1,7 @@
 //! An action whose inputs are all known, and what can come of it.
 
 use super::context::Context;
-use crate::outcome::{CaseReport, Content, NoOutput, Outcome};
+use crate::outcome::{CaseReport, CommandReport, Content, NoOutput, Outcome};
 use crate::schedule::{ActionId, CaseId, TargetId};
 use plan::{Digest, Recipe, Source, Value};
 use std::sync::Arc;
@@ -19,6 +19,10 @@ pub struct Judgement {
     pub outcome: Arc<Outcome>,
     pub recipe: Recipe,
     pub reports: Vec<(CaseId, CaseReport)>,
+    /// What its backend made on the way, by relative paths.
+    pub workings: Vec<(std::path::PathBuf, Digest)>,
+    /// Only for a detailed report.
+    pub command: Option<CommandReport>,
     /// What a case that has it as a step is told, unless it succeeded.
     pub failure: Option<String>,
     /// The sets of observations behind it.
@@ -91,6 +95,7 @@ impl Task {
 
     pub fn may_be_cached(&self, context: &Context, target: TargetId) -> bool {
         context.caches
+            && context.foreground(self.action).is_none()
             && !context.workload.demand(self.action).opts_out_of_cache
             && !context.places[target].target.never_cache
     }

@@ -12,6 +12,8 @@ use std::time::Duration;
 
 /// Every report of a case that is not green repeats its notes, so they are cut to this length.
 const NOTE_CHARS: usize = 2000;
+/// The same for any other case.
+const SUMMARY_CHARS: usize = 300;
 
 /// A case of the plan, and its place in this run's report.
 #[derive(Clone, Copy)]
@@ -50,6 +52,7 @@ pub struct Entry {
     pub name: String,
     pub case: Case,
     pub role: Role,
+    is_unsupported: bool,
 }
 
 pub enum Role {
@@ -98,6 +101,7 @@ impl Workload {
                         name: suite.case_names[number].clone(),
                         case,
                         role: Role::Case,
+                        is_unsupported: false,
                     });
                 }
             }
@@ -113,6 +117,7 @@ impl Workload {
             .find(|tag| plan::tag_matches(tag, &entry.case.tags));
         if let (Some(tag), Work::Run(_)) = (unsupported, &entry.case.work) {
             entry.case.work = Work::Skip(format!("unsupported tag {tag}"));
+            entry.is_unsupported = true;
         }
         if let Some(run) = entry.case.run() {
             let case = self.cases.len();
@@ -141,6 +146,7 @@ impl Workload {
                 work: Work::Run(run.clone()),
             },
             role: Role::FollowUp { of, label: label.clone() },
+            is_unsupported: false,
         };
         let follow_ups: Vec<_> = parts.map(follow_up).collect();
         self.cases.push(entry);
@@ -226,9 +232,23 @@ impl Entry {
         self.case.run().expect("a skipped case has no action")
     }
 
+    /// Gives the start of its description to a report that has none.
+    pub fn add_summary(&self, report: &mut CaseReport) {
+        if let Some(text) = self.case.notes.as_ref().and_then(|notes| notes.description.as_ref()) {
+            report
+                .details_mut()
+                .description
+                .get_or_insert_with(|| plan::text::cut(text, SUMMARY_CHARS).into());
+        }
+    }
+
     /// A report without checks.
     pub fn report(&self, result: CaseResult, message: Option<String>) -> CaseReport {
-        let mut details = Details { tags: self.case.tags.clone(), ..Details::default() };
+        let mut details = Details {
+            tags: self.case.tags.clone(),
+            is_unsupported: self.is_unsupported,
+            ..Details::default()
+        };
         if let Some(notes) = self.case.notes.as_ref().filter(|_| result.is_red()) {
             let cut = |text: &String| plan::text::cut(text, NOTE_CHARS).into_owned();
             details.description = notes.description.as_ref().map(cut);

@@ -46,6 +46,9 @@ pub struct Action {
 pub type Arguments = Vec<(String, Value)>;
 
 impl Action {
+    /// What the name of an argument starts with that is no parameter.
+    pub const IN_FOLDER: &str = "./";
+
     pub fn new(system: System, command: String, mut arguments: Arguments) -> Self {
         arguments.sort_by(|(a, first), (b, second)| match (first.is_file(), second.is_file()) {
             (false, false) => a.cmp(b),
@@ -56,6 +59,11 @@ impl Action {
 
     pub fn argument(&self, name: &str) -> Option<&Value> {
         self.arguments.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+
+    /// Without the files that it merely finds in its folder.
+    pub fn named_arguments(&self) -> impl Iterator<Item = &(String, Value)> {
+        self.arguments.iter().filter(|(name, _)| !name.starts_with(Action::IN_FOLDER))
     }
 
     pub fn recipe(&self) -> Recipe {

@@ -25,6 +25,10 @@ impl Digest {
         Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
     }
 
+    pub fn from_hex(text: &str) -> Option<Self> {
+        blake3::Hash::from_hex(text).ok().map(Digest::from)
+    }
+
     pub fn to_hex(self) -> impl std::ops::Deref<Target = str> {
         blake3::Hash::from(self.0).to_hex()
     }

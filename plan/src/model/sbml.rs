@@ -36,8 +36,10 @@ pub struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    /// The name of its one output.
+    /// The name of its main output.
     pub const RESULTS: &'static str = "results";
+    /// That of a stochastic result which failed, where the main output is from another seed.
+    pub const FIRST_SAMPLE: &'static str = "first-sample";
 
     pub fn is_case_name(name: &str) -> bool {
         name.len() == 5 && name.bytes().all(|byte| byte.is_ascii_digit())
@@ -47,7 +49,10 @@ impl<'a> Simulation<'a> {
         // A folder lists them in any order.
         files.sort();
         let file = |(filename, digest): (String, Digest)| {
-            (format!("./{filename}"), Value::File { filename, source: Source::Blob(digest) })
+            (
+                format!("{}{filename}", Action::IN_FOLDER),
+                Value::File { filename, source: Source::Blob(digest) },
+            )
         };
         let mut arguments: Vec<_> = files.into_iter().map(file).collect();
         arguments.push((CASE.into(), Value::Str(self.case.into())));

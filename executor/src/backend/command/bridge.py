@@ -2,7 +2,8 @@
 
 Started as `python -c THIS SPEC FOLDER`. It answers each JSON line on standard input with one on
 standard output. Imports happen here, once. All other work happens in a forked child, so that no
-case sees another's state.
+case sees another's state. With one request as a third argument, it answers that alone, into a
+file, and leaves its streams to the command.
 """
 
 from __future__ import annotations
@@ -77,6 +78,16 @@ def load_tools(request: Message) -> bool:
     return True
 
 
+def import_application(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name != "pyqcrbox":
+            raise
+        stand_in_for_pyqcrbox()
+        return importlib.import_module(module)
+
+
 def load(request: Message) -> bool:
     """Returns whether QCrBoxTools is there."""
     # Python lists each folder of its path, so a command would depend on every file beside the spec.
@@ -85,13 +96,7 @@ def load(request: Message) -> bool:
         sys.path.insert(0, str(MODULES))
     has_tools = load_tools(request)
     if request["module"]:
-        try:
-            module = importlib.import_module(request["module"])
-        except ModuleNotFoundError as error:
-            if error.name != "pyqcrbox":
-                raise
-            stand_in_for_pyqcrbox()
-            module = importlib.import_module(request["module"])
+        module = import_application(request["module"])
         check_signature(request["function"], getattr(module, request["function"]), request["types"])
     return has_tools
 
@@ -123,7 +128,7 @@ def spelling(annotation: Any) -> str:
 
 
 def enter(request: Message) -> None:
-    for descriptor, path in enumerate(request["streams"], start=1):
+    for descriptor, path in enumerate(request.get("streams", []), start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), descriptor)
     os.chdir(request["folder"])
 
@@ -272,6 +277,21 @@ def serve(modules: Path, folder: Path, more: dict[str, Operation]) -> None:
         print(json.dumps({"id": request["id"], **reply}), file=replies, flush=True)
 
 
+def answer_attached(request: Message) -> None:
+    def import_and_call(request: Message) -> str | None:
+        import_application(request["module"])
+        return call(request)
+
+    sys.path[:] = [str(MODULES), *filter(None, sys.path)]
+    ignore_the_applications_bytecode()
+    reply = {"id": request["id"], **attempt(import_and_call, request)}
+    Path(request["folder"], request["reply"]).write_text(json.dumps(reply))
+
+
 if __name__ == "__main__":
     SPEC = Path(sys.argv[1])
-    serve(SPEC.parent, Path(sys.argv[2]), {})
+    MODULES = SPEC.parent
+    if len(sys.argv) > 3:
+        answer_attached(json.loads(sys.argv.pop()))
+    else:
+        serve(MODULES, Path(sys.argv[2]), {})

@@ -46,6 +46,25 @@ impl<'a> Call<'a> {
         Call { command, folder: folder.into(), arguments, files, cif_uploads }
     }
 
+    /// As they are now, which may be converted.
+    pub fn input_paths(&self) -> impl Iterator<Item = &Path> {
+        self.files
+            .iter()
+            .filter_map(|parameter| self.arguments[&parameter.name].as_str())
+            .map(Path::new)
+    }
+
+    pub fn as_python_arguments(&self) -> String {
+        let literal = |value: &Json| {
+            if value.is_string() { value.to_string() } else { as_python_prints(value) }
+        };
+        self.arguments
+            .iter()
+            .map(|(name, value)| format!("{name}={}", literal(value)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
     pub fn cif_inputs(&self) -> impl Iterator<Item = &'a Parameter> {
         self.files.iter().copied().filter(|parameter| parameter.dtype == Dtype::Cif)
     }

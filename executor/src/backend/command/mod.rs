@@ -3,6 +3,7 @@
 mod bridge;
 mod call;
 mod conversions;
+mod foreground;
 mod shell;
 mod silenced;
 
@@ -11,7 +12,7 @@ pub use call::Call;
 pub use shell::words;
 
 use super::Job;
-use crate::outcome::{Blob, Ending, Produced};
+use crate::outcome::{Blob, Ending, ExitStatus, Kept, Produced};
 use crate::process::Deadline;
 use plan::spec::Implementation;
 use serde_json::{Value as Json, json};
@@ -43,6 +44,12 @@ pub trait Site {
         call: &Call,
         deadline: Deadline,
     ) -> Result<(Produced, Json), BridgeError>;
+
+    /// Runs a program in the call's folder, with the terminal.
+    fn run_attached(&mut self, words: Vec<String>, call: &Call) -> Result<ExitStatus, BridgeError>;
+
+    /// The words that start a bridge.
+    fn bridge_command(&self) -> Result<Vec<String>, BridgeError>;
 
     /// `None` if there is no such file.
     fn read(&mut self, path: &Path) -> Result<Option<Blob>, BridgeError>;
@@ -107,15 +114,24 @@ impl Runner {
             }
             warnings = conversions::convert_inputs(bridge, &mut call, deadline)?;
         }
-        let (mut produced, returned) = run_command(&call, site, deadline)?;
+        for path in call.input_paths().filter(|_| job.keeps_workings) {
+            site.read(path)?
+                .into_iter()
+                .for_each(|blob| job.add_working(working(Kept::INPUTS, path), blob));
+        }
+        let (mut produced, returned) = run_command(&call, site, deadline, job)?;
         if let Some((path, mut blob)) = main_output(&call, returned, site, &mut produced)? {
             let merge = |bridge| {
                 conversions::merge_output(bridge, &call, &path, &uploaded, deadline, &mut warnings)
             };
             if let Some(merged) = site.bridge().map(merge).transpose()?.flatten() {
-                blob = site.read(&merged)?.ok_or_else(|| {
+                let merged = site.read(&merged)?.ok_or_else(|| {
                     Ending::Unfinished("QCrBoxTools wrote no merged output".into())
                 })?;
+                job.add_working(
+                    working("before-merging", &path),
+                    std::mem::replace(&mut blob, merged),
+                );
             }
             let filename = path.file_name().unwrap_or_default().to_string_lossy();
             produced.add_output(
@@ -131,18 +147,28 @@ impl Runner {
     }
 }
 
+fn working(folder: &str, file: &Path) -> PathBuf {
+    Path::new(folder)
+        .join(plan::disk::plain_name(&file.file_name().unwrap_or_default().to_string_lossy()))
+}
+
 /// Also gives the path that a Python function returned.
 fn run_command(
     call: &Call,
     site: &mut dyn Site,
     deadline: Deadline,
+    job: &Job,
 ) -> Result<(Produced, Option<PathBuf>), BridgeError> {
     match &call.command.implementation {
         Implementation::Cli { pieces } => {
             let texts = shell::texts(pieces, call, site.bridge(), deadline)?;
             let line = shell::as_text(pieces, &texts);
-            let mut produced =
-                site.run_program(shell::command_line(pieces, texts), call, deadline)?;
+            job.add_working(Kept::COMMAND, format!("{line}\n").into_bytes());
+            let words = shell::command_line(pieces, texts);
+            let mut produced = match job.foreground {
+                Some(_) => foreground::run_program(words, call, site)?,
+                None => site.run_program(words, call, deadline)?,
+            };
             if matches!(produced.outcome.ending, Ending::Failed(_))
                 && let Some(ending) = silenced::true_ending(&line, call, site, deadline)?
             {
@@ -152,7 +178,14 @@ fn run_command(
         }
         Implementation::Python { module, function } => {
             let request = json!({"op": "call", "module": module, "function": function, "arguments": call.arguments, "folder": call.folder.to_string_lossy()});
-            let (produced, returned) = site.run_function(request, call, deadline)?;
+            job.add_working(
+                Kept::COMMAND,
+                format!("{module}.{function}({})\n", call.as_python_arguments()).into_bytes(),
+            );
+            let (produced, returned) = match job.foreground {
+                Some(_) => foreground::run_function(request, call, site, deadline)?,
+                None => site.run_function(request, call, deadline)?,
+            };
             Ok((produced, returned.as_str().map(|path| call.folder.join(path))))
         }
         Implementation::Interactive | Implementation::Hidden => {

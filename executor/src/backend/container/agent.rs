@@ -30,10 +30,13 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Container {
     /// Dropped first, which ends the container's input and so the container.
     bridge: Bridge,
-    _remover: Remover,
+    handle: Handle,
+    /// What starts another bridge in it, once its spec is known.
+    bridge_command: Vec<String>,
 }
 
-struct Remover {
+/// Dropping it removes the container.
+struct Handle {
     engine: Engine,
     name: String,
 }
@@ -64,7 +67,7 @@ impl From<AgentError> for BridgeError {
     }
 }
 
-impl Drop for Remover {
+impl Drop for Handle {
     fn drop(&mut self) {
         self.engine.remove(&self.name);
     }
@@ -88,7 +91,8 @@ impl Container {
         tracing::debug!(name, image = image.id, "starting a container");
         Ok(Container {
             bridge: Bridge::new(worker),
-            _remover: Remover { engine: engine.clone(), name },
+            handle: Handle { engine: engine.clone(), name },
+            bridge_command: vec![image.python(), "-c".into(), BRIDGE_SOURCE.into()],
         })
     }
 
@@ -97,7 +101,26 @@ impl Container {
     }
 
     pub fn start_services(&mut self, spec: &Path, stop: &Stop) -> Result<(), AgentError> {
+        self.bridge_command.extend([spec, plan::disk::folder_of(spec)].map(plan::disk::portable));
         self.ask(json!({"op": "start", "spec": plan::disk::portable(spec)}), stop).map(drop)
+    }
+
+    pub fn copy_out(&self, folder: &Path, to: &Path) -> Result<(), AgentError> {
+        let to = std::fs::create_dir_all(to)
+            .and_then(|()| std::path::absolute(to))
+            .cannot("write to", to.display())?;
+        let copied = self.handle.engine.copy_out(
+            &self.handle.name,
+            &plan::disk::portable(folder),
+            &to.to_string_lossy(),
+        )?;
+        let refusal = || {
+            AgentError::Refused(format!(
+                "its folder cannot be copied out: {}",
+                copied.outcome.ending
+            ))
+        };
+        copied.outcome.succeeded().then_some(()).ok_or_else(refusal)
     }
 
     /// Empties the work folder. Returns whether another case can have the container.
@@ -262,6 +285,19 @@ impl Site for ContainerSite<'_> {
     ) -> Result<(Produced, Json), BridgeError> {
         let (reply, [stdout, stderr]) = self.run(request, call, deadline)?;
         Ok((Produced::new(ending_of(&reply, deadline)).with_streams(stdout, stderr), reply.result))
+    }
+
+    fn run_attached(&mut self, words: Vec<String>, call: &Call) -> Result<ExitStatus, BridgeError> {
+        let Handle { engine, name } = &self.container.handle;
+        Ok(crate::process::run_attached(engine.exec(
+            name,
+            &plan::disk::portable(&call.folder),
+            &words,
+        )?)?)
+    }
+
+    fn bridge_command(&self) -> Result<Vec<String>, BridgeError> {
+        Ok(self.container.bridge_command.clone())
     }
 
     fn read(&mut self, path: &Path) -> Result<Option<Blob>, BridgeError> {

@@ -1,11 +1,12 @@
 //! The `docker` command, through which contexts, remote engines and Docker Desktop all work.
 
-use crate::outcome::with_tail;
+use crate::outcome::{Produced, with_tail};
 use crate::process::{self, CommandLine, Deadline, Launcher, ProcessError, Program, Stop};
 use plan::Digest;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -107,10 +108,9 @@ impl Engine {
         python_arguments: &[&str],
     ) -> Result<Program, ProcessError> {
         let inherited = image.variable("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin");
-        let (python, path) = match image.variable("QCRBOX_PYTHON_VENV_DIR") {
-            Some(venv) => (format!("{venv}/bin/python"), format!("PATH={venv}/bin:{inherited}")),
-            None => ("python3".into(), format!("PATH={inherited}")),
-        };
+        let first = image.variable("QCRBOX_PYTHON_VENV_DIR").map(|venv| format!("{venv}/bin:"));
+        let (python, path) =
+            (image.python(), format!("PATH={}{inherited}", first.unwrap_or_default()));
         let fixed = [
             "run",
             "--interactive",
@@ -134,6 +134,31 @@ impl Engine {
         self.program(
             fixed.into_iter().chain(network).chain(own).chain(python_arguments.iter().copied()),
         )
+    }
+
+    /// The program that runs another in a container, with our streams.
+    pub fn exec(
+        &self,
+        container: &str,
+        folder: &str,
+        words: &[String],
+    ) -> Result<Program, ProcessError> {
+        let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        let options = ["exec", "--interactive", "--workdir", folder]
+            .into_iter()
+            .chain(has_terminal.then_some("--tty"));
+        self.program(options.chain([container]).chain(words.iter().map(String::as_str)))
+    }
+
+    /// Copies what a folder holds. The outcome is that of the engine's command.
+    pub fn copy_out(
+        &self,
+        container: &str,
+        folder: &str,
+        to: &str,
+    ) -> Result<Produced, ProcessError> {
+        let program = self.program(["cp", &format!("{container}:{folder}/."), to])?;
+        process::run(program, Deadline::after(10 * PATIENCE, &Stop::never()), &[])
     }
 
     pub fn remove(&self, container: &str) {
@@ -180,6 +205,11 @@ impl From<Inspected> for Image {
 }
 
 impl Image {
+    pub fn python(&self) -> String {
+        self.variable("QCRBOX_PYTHON_VENV_DIR")
+            .map_or("python3".into(), |venv| format!("{venv}/bin/python"))
+    }
+
     pub fn work_folder(&self) -> PathBuf {
         self.home.join("qcrbox-suite-work")
     }

@@ -135,6 +135,9 @@ impl Backend for Application {
         }
         let call = Call::new(command, bound, &work, staged.path());
         let produced = runner.run(call, &mut ContainerSite::new(&mut container, job.stop), job)?;
+        if let Some(folder) = job.foreground {
+            container.copy_out(&work, folder).map_err(|error| error.into_run_error())?;
+        }
         // After a crash or a kill, a service may be in no better state than the command.
         if matches!(produced.outcome.ending.meaning(), Meaning::Status(_))
             && container.reset(job.stop)
@@ -142,6 +145,14 @@ impl Backend for Application {
             container.put_back();
         }
         Ok(produced)
+    }
+
+    fn can_debug(&self) -> bool {
+        true
+    }
+
+    fn settings(&self) -> Vec<(String, String)> {
+        vec![(format!("image of {}", self.id.0), self.settings.image.clone())]
     }
 
     fn release(&self) {

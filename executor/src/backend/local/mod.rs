@@ -131,6 +131,10 @@ impl Backend for Local {
         self.observation.run(job, |is_observed| self.attempt(job, is_observed))
     }
 
+    fn can_debug(&self) -> bool {
+        true
+    }
+
     fn release(&self) {
         let idle = std::mem::take(&mut *lock(&self.idle));
         drop(idle);
@@ -155,12 +159,20 @@ impl Local {
             | Implementation::Interactive
             | Implementation::Hidden => None,
         };
-        let mut slot = self.take_slot(Purpose { revision: job.revision, is_observed, module })?;
+        let purpose = Purpose { revision: job.revision, is_observed, module };
+        let mut slot = match job.foreground {
+            // Only a supervisor can mount an overlay.
+            Some(_) => Slot::new(self.sources.workspace(true)?, purpose),
+            None => self.take_slot(purpose)?,
+        };
         let work = slot.workspace.work_folder();
         job.stage(work)?;
         let call = Call::new(command, bound, work, work);
         let produced =
             self.runner.run(call, &mut SlotSite { slot: &mut slot, local: self, job }, job)?;
+        if let Some(folder) = job.foreground {
+            slot.workspace.copy_work_folder(folder)?;
+        }
         if slot.finish(job)? {
             lock(&self.idle).push(slot);
         }
@@ -174,6 +186,7 @@ impl Local {
         }
         let _oldest = (idle.len() >= IDLE_SLOTS).then(|| idle.remove(0));
         drop(idle);
+        // Set-uid does not work where an overlay has been mounted without root.
         Ok(Slot::new(self.sources.workspace(self.observation.has_been_given_up())?, purpose))
     }
 }

@@ -6,7 +6,7 @@ use crate::backend::command::{
     BRIDGE_SOURCE, Bridge, BridgeError, Call, Needs, Site, Tools, ending_of,
 };
 use crate::backend::{Job, RunError};
-use crate::outcome::{Blob, IoContext, Produced};
+use crate::outcome::{Blob, ExitStatus, IoContext, Produced};
 use crate::process::worker::{Capture, Worker};
 use crate::process::{self, CommandLine, Deadline, Doubt, ProcessError, Program, Trace};
 use plan::Digest;
@@ -152,6 +152,24 @@ impl Site for SlotSite<'_, '_> {
             capture.finish(|_| ending, deadline.stop)?,
             reply.map(|reply| reply.result).unwrap_or_default(),
         ))
+    }
+
+    fn run_attached(&mut self, words: Vec<String>, call: &Call) -> Result<ExitStatus, BridgeError> {
+        let (program, _) = self.program(&CommandLine { words, folder: call.folder.clone() })?;
+        Ok(process::run_attached(program)?)
+    }
+
+    fn bridge_command(&self) -> Result<Vec<String>, BridgeError> {
+        let application = &self.local.application;
+        let python = application.python.find_program().map_err(ProcessError::from)?;
+        let words = [
+            python.as_path(),
+            Path::new("-c"),
+            Path::new(BRIDGE_SOURCE),
+            &application.spec_path,
+            self.slot.workspace.application_folder(),
+        ];
+        Ok(words.map(|word| word.to_string_lossy().into()).into())
     }
 
     fn read(&mut self, path: &Path) -> Result<Option<Blob>, BridgeError> {

@@ -58,9 +58,8 @@ impl Sources {
         Sources { folder: folder.into(), can_overlay: OnceLock::new(), stand_ins: OnceLock::new() }
     }
 
-    /// Set-uid does not work where an overlay has been mounted without root.
-    pub fn workspace(&self, needs_set_uid: bool) -> Result<Workspace, IoError> {
-        let can_overlay = !needs_set_uid
+    pub fn workspace(&self, must_copy: bool) -> Result<Workspace, IoError> {
+        let can_overlay = !must_copy
             && *self.can_overlay.get_or_init(|| process::can_overlay() && self.try_overlay());
         Workspace::new(self, can_overlay)
     }
@@ -128,6 +127,12 @@ impl Workspace {
 
     pub fn work_folder(&self) -> &Path {
         &self.work
+    }
+
+    pub fn copy_work_folder(&self, to: &Path) -> Result<(), IoError> {
+        fs::create_dir_all(to)
+            .and_then(|()| copy_tree(&self.work, to, to))
+            .cannot("write to", to.display())
     }
 
     pub fn application_folder(&self) -> &Path {

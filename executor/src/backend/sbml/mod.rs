@@ -10,6 +10,7 @@ use crate::process::{CommandLine, Launcher};
 use plan::{Action, Digest, Recipe, Simulation};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Clone)]
 pub struct Sbml {
@@ -52,7 +53,8 @@ impl Simulator {
 }
 
 pub(super) fn target(settings: &Sbml, launcher: &Launcher) -> Result<Target, SimulatorError> {
-    let sampling = Sampling { repeats: settings.repeats, seed: settings.seed };
+    let sampling =
+        Sampling { repeats: settings.repeats, seed: settings.seed, is_used: false.into() };
     let chosen = settings.simulator.as_ref().ok_or(SimulatorError::Missing)?;
     let (line, kind, workers) = match chosen {
         Simulator::Wrapper(line) => (line, "wrapper", None),
@@ -69,6 +71,7 @@ pub(super) fn target(settings: &Sbml, launcher: &Launcher) -> Result<Target, Sim
         launcher: launcher.clone(),
         sampling,
         observation: Default::default(),
+        retried: Default::default(),
     };
     let interface = Digest::of_parts(
         [kind.as_bytes()].into_iter().chain(line.words.iter().map(String::as_bytes)),
@@ -83,10 +86,10 @@ pub(super) fn target(settings: &Sbml, launcher: &Launcher) -> Result<Target, Sim
 }
 
 /// How a stochastic case is sampled.
-#[derive(Clone, Copy)]
 struct Sampling {
     repeats: u64,
     seed: u64,
+    is_used: AtomicBool,
 }
 
 impl Sampling {
@@ -94,7 +97,22 @@ impl Sampling {
         if Simulation::of(action).is_some_and(|simulation| simulation.stochastic) {
             recipe.add_setting("repeats", self.repeats);
             recipe.add_setting("seed", self.seed);
+            self.is_used.store(true, Relaxed);
         }
+    }
+
+    /// For a case that fails with the first. It is far from those that `--repeat` counts through.
+    fn second_seed(&self) -> u64 {
+        self.seed.wrapping_add(1_000_000)
+    }
+
+    fn settings(&self, simulator: String) -> Vec<(String, String)> {
+        let own = [("repeats", self.repeats), ("seed", self.seed)]
+            .into_iter()
+            .filter(|_| self.is_used.load(Relaxed));
+        own.map(|(name, value)| (name.into(), value.to_string()))
+            .chain([("simulator".into(), simulator)])
+            .collect()
     }
 }
 

@@ -106,6 +106,10 @@ impl Backend for Existing {
         Ok(produced)
     }
 
+    fn settings(&self) -> Vec<(String, String)> {
+        self.sampling.settings(format!("the files in {}", self.listing.folder.display()))
+    }
+
     fn extend_recipe(&self, action: &Action, recipe: &mut Recipe) {
         self.sampling.extend_recipe(action, recipe);
         let Some(Simulation { case, .. }) = Simulation::of(action) else { return };

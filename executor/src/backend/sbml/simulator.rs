@@ -26,14 +26,17 @@ pub(super) struct Simulator {
     pub launcher: Launcher,
     pub sampling: Sampling,
     pub observation: Observation,
+    /// The cases that a used worker died on, and a fresh one did not.
+    pub retried: Mutex<Vec<String>>,
 }
 
-/// Where one case is simulated.
-struct Folders {
+/// Where and how one case is simulated.
+struct Sample {
     cases: Folder,
     case: PathBuf,
     output: PathBuf,
     result: PathBuf,
+    seed: u64,
 }
 
 impl Backend for Simulator {
@@ -43,39 +46,24 @@ impl Backend for Simulator {
 
     fn run(&self, job: &Job) -> Result<Produced, RunError> {
         let simulation = simulation(job.action)?;
-        let cases = Folder::new("sbml-")?;
-        let (case, output) = (cases.path().join(simulation.case), cases.path().join("output"));
-        std::fs::create_dir(&case)
-            .and(std::fs::create_dir(&output))
-            .cannot("make a folder in", cases.path().display())?;
-        job.stage(&case)?;
-        let folders = Folders {
-            result: output.join(format!("{}.csv", simulation.case)),
-            cases,
-            case,
-            output,
-        };
-        let mut produced = self.observation.run(job, |is_observed| {
-            Ok(match &self.workers {
-                Some(workers) => {
-                    self.ask_worker(workers, job, simulation, &folders, is_observed)?
-                }
-                None => self.run_wrapper(job, simulation, &folders, is_observed)?,
-            })
-        })?;
-        job.free_slot();
-        if produced.outcome.succeeded() {
-            match Listing::of(&folders.output)
-                .cannot("list", folders.output.display())?
-                .open(simulation.case)
-            {
-                Ok(blob) => add_result(&mut produced, simulation.case, blob),
-                Err(cause) => produced.overrule(Ending::Unfinished(format!(
-                    "the simulator reported success, but {cause}"
-                ))),
-            }
+        let mut first = self.simulate(job, simulation, self.sampling.seed)?;
+        if !simulation.stochastic || !job.fails_by_chance(&first) {
+            return Ok(first);
         }
-        Ok(produced)
+        let mut second = self.simulate(job, simulation, self.sampling.second_seed())?;
+        let failed = first
+            .outcome
+            .output(None)
+            .ok()
+            .and_then(|output| first.blobs.remove(&output.content.digest));
+        if let Some(blob) = failed.filter(|_| second.outcome.succeeded()) {
+            second.add_output(Simulation::FIRST_SAMPLE, "first-seed.csv", false, blob);
+        }
+        Ok(second)
+    }
+
+    fn settings(&self) -> Vec<(String, String)> {
+        self.sampling.settings(self.line.words.join(" "))
     }
 
     fn extend_recipe(&self, action: &Action, recipe: &mut Recipe) {
@@ -88,11 +76,54 @@ impl Backend for Simulator {
 
     fn close(&self) -> Remarks {
         self.workers.iter().for_each(|workers| lock(workers).clear());
-        Remarks::default()
+        let mut retried = lock(&self.retried);
+        retried.sort();
+        let warning = format!(
+            "a worker that had run other cases died on {}, and a fresh one did not",
+            retried.join(", ")
+        );
+        Remarks {
+            warnings: Vec::from_iter((!retried.is_empty()).then_some(warning)),
+            notes: Vec::new(),
+        }
     }
 }
 
 impl Simulator {
+    fn simulate(&self, job: &Job, simulation: Simulation, seed: u64) -> Result<Produced, RunError> {
+        let cases = Folder::new("sbml-")?;
+        let (case, output) = (cases.path().join(simulation.case), cases.path().join("output"));
+        std::fs::create_dir(&case)
+            .and(std::fs::create_dir(&output))
+            .cannot("make a folder in", cases.path().display())?;
+        job.stage(&case)?;
+        let sample = Sample {
+            result: output.join(format!("{}.csv", simulation.case)),
+            cases,
+            case,
+            output,
+            seed,
+        };
+        let mut produced = self.observation.run(job, |is_observed| {
+            Ok(match &self.workers {
+                Some(workers) => self.ask_worker(workers, job, simulation, &sample, is_observed)?,
+                None => self.run_wrapper(job, simulation, &sample, is_observed)?,
+            })
+        })?;
+        if produced.outcome.succeeded() {
+            match Listing::of(&sample.output)
+                .cannot("list", sample.output.display())?
+                .open(simulation.case)
+            {
+                Ok(blob) => add_result(&mut produced, simulation.case, blob),
+                Err(cause) => produced.overrule(Ending::Unfinished(format!(
+                    "the simulator reported success, but {cause}"
+                ))),
+            }
+        }
+        Ok(produced)
+    }
+
     fn program(&self, is_observed: bool) -> Result<Program, ProcessError> {
         let mut program = self.launcher.program(&self.line)?;
         if is_observed {
@@ -105,20 +136,20 @@ impl Simulator {
         &self,
         job: &Job,
         simulation: Simulation,
-        folders: &Folders,
+        sample: &Sample,
         is_observed: bool,
     ) -> Result<Produced, ProcessError> {
         let mut program = self.program(is_observed)?;
         let values =
-            WrapperValues { simulation, cases: folders.cases.path(), output: &folders.output };
+            WrapperValues { simulation, cases: sample.cases.path(), output: &sample.output };
         program.arguments =
             values.arguments(self.line.arguments()).into_iter().map(Into::into).collect();
         if simulation.stochastic {
             program.set("SBML_REPEATS", self.sampling.repeats);
-            program.set("SBML_SEED", self.sampling.seed);
+            program.set("SBML_SEED", sample.seed);
         }
         let (produced, trace) =
-            process::run_observed(program, job.start(), std::slice::from_ref(&folders.result))?;
+            process::run_observed(program, job.start(), std::slice::from_ref(&sample.result))?;
         job.saw(is_observed.then(|| trace.into()));
         Ok(produced)
     }
@@ -129,7 +160,7 @@ impl Simulator {
         workers: &Workers,
         job: &Job,
         simulation: Simulation,
-        folders: &Folders,
+        sample: &Sample,
         is_observed: bool,
     ) -> Result<Produced, ProcessError> {
         let Simulation { case, level, version, stochastic } = simulation;
@@ -137,24 +168,41 @@ impl Simulator {
             "case": case,
             "level": level,
             "version": version,
-            "model": folders.case.join(simulation.model_name()).to_string_lossy(),
-            "settings": folders.case.join(format!("{case}-settings.txt")).to_string_lossy(),
-            "output": folders.result.to_string_lossy(),
+            "model": sample.case.join(simulation.model_name()).to_string_lossy(),
+            "settings": sample.case.join(format!("{case}-settings.txt")).to_string_lossy(),
+            "output": sample.result.to_string_lossy(),
         });
         if stochastic {
             request["repeats"] = self.sampling.repeats.into();
-            request["seed"] = self.sampling.seed.into();
+            request["seed"] = sample.seed.into();
         }
         let mut idle = lock(workers).pop();
         idle.take_if(|(worker, revision)| {
             *revision != job.revision || worker.is_observed() != is_observed || !worker.is_usable()
         });
-        let mut worker = match idle {
-            Some((worker, _)) => worker,
-            None => Worker::start(self.program(is_observed)?)?,
+        let limits = Limits(vec![(&sample.result, FILE_BYTES)]);
+        let ask = |mut worker: Worker| {
+            Ok::<_, ProcessError>((worker.ask(request.clone(), job.start(), &limits)?, worker))
         };
-        let limits = Limits(vec![(&folders.result, FILE_BYTES)]);
-        let Answer { reply, stdout, stderr } = worker.ask(request, job.start(), &limits)?;
+        // An earlier case may have done the damage that it dies of.
+        let has_died = |answer: &Answer| {
+            answer.reply.as_ref().is_err_and(|ending| {
+                !matches!(ending, Ending::TimedOut { .. } | Ending::Flooded(_))
+            })
+        };
+        let (Answer { reply, stdout, stderr }, mut worker) =
+            match idle.map(|(worker, _)| ask(worker)).transpose()? {
+                Some(answered) if !has_died(&answered.0) => answered,
+                died => {
+                    let was_tried = died.map(drop).is_some();
+                    // Half a result must not pass for the next one's.
+                    let _ = std::fs::remove_file(&sample.result);
+                    let fresh = ask(Worker::start(self.program(is_observed)?)?)?;
+                    lock(&self.retried)
+                        .extend((was_tried && !has_died(&fresh.0)).then(|| case.to_owned()));
+                    fresh
+                }
+            };
         job.saw(worker.traces(true, job.stop)?);
         if worker.is_usable() {
             lock(workers).push((worker, job.revision));

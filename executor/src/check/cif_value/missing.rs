@@ -49,7 +49,7 @@ impl<'a> CheckedSpellings<'a> {
 }
 
 /// A pattern covers an item under any of its spellings.
-pub fn check_pattern(text: &str, aliases: &Aliases, blocks: &[Block]) -> Checked {
+pub fn check_pattern(text: &str, aliases: &Aliases, blocks: &[Block]) -> Checked<()> {
     let (as_written, dotted) = (pattern::of_names(text)
         .zip(pattern::of_dotted_names(text, aliases)))
     .ok_or_else(|| Failure::new("the pattern is too long"))?;
@@ -68,7 +68,7 @@ pub fn check_pattern(text: &str, aliases: &Aliases, blocks: &[Block]) -> Checked
         .comparing("no such name", shown))
 }
 
-pub fn check(name: &str, excused: &[&str], blocks: &[Block]) -> Checked {
+pub fn check(name: &str, excused: &[&str], blocks: &[Block]) -> Checked<()> {
     let is_same = |one: &[u8], other: &str| fold_name(one) == fold_name(other.as_bytes());
     let containers = blocks.iter().flat_map(Block::with_frames);
     let mut found = containers.flat_map(|container| container.spellings_of(name.as_bytes()));

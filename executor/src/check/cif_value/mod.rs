@@ -17,7 +17,7 @@ use super::pattern::is_pattern;
 use super::relative;
 use super::tester::{self, Tester, contains};
 use super::wording::shown;
-use crate::outcome::{Failure, Verdict};
+use crate::outcome::{Difference, Differences, Failure, Figure, Seen, Verdict};
 use cif::{Aliases, Block, Number};
 use foldhash::HashMap;
 use plan::text::count;
@@ -36,8 +36,10 @@ struct Asked<'a> {
 pub(super) fn check_all(checks: &[(&CifCheck, &[&str])], documents: &Documents) -> Vec<Answer> {
     let resolved: Vec<_> =
         checks.iter().map(|(check, _)| borrow::resolve(check, documents.files)).collect();
-    let mut answers: Vec<Answer> =
-        resolved.iter().map(|found| found.as_ref().map(drop).map_err(Clone::clone)).collect();
+    let mut answers: Vec<Answer> = resolved
+        .iter()
+        .map(|found| found.as_ref().map(|_| Seen::default()).map_err(Clone::clone))
+        .collect();
     // Those that read one file in one way are answered together.
     let mut groups: HashMap<_, Vec<(usize, &CifCheck)>> = HashMap::default();
     for (index, (check, _)) in
@@ -56,7 +58,7 @@ pub(super) fn check_all(checks: &[(&CifCheck, &[&str])], documents: &Documents) 
                     excused: excused(index),
                     blocks: documents.blocks(&check.place),
                 });
-                answer_all(asked.collect(), &Aliases::default())
+                answer_all(asked.collect(), &Aliases::default(), documents.files.detail().rows)
             }
             Some((output, notation, directions)) => {
                 let whole = Place { output: output.clone(), block: None };
@@ -93,13 +95,14 @@ fn answer_unified(
                 .map(|check| Asked { check, excused: &[], blocks: blocks(check) })
                 .collect(),
             &aliases,
+            documents.files.detail().rows,
         )
     };
     with_unified(documents.blocks(whole)?, &aliases, directions, answer)
         .map_err(|error| Verdict::Unanswerable(error.to_string()))
 }
 
-fn answer_all(asked: Vec<Asked>, aliases: &Aliases) -> Vec<Answer> {
+fn answer_all(asked: Vec<Asked>, aliases: &Aliases, listed: usize) -> Vec<Answer> {
     let (checks, mut located): (Vec<_>, Vec<_>) =
         asked.into_iter().map(|asked| (asked.check, locate(asked, aliases))).unzip();
     let lookups = checks.iter().zip(&mut located).flat_map(|(check, selections)| {
@@ -109,7 +112,7 @@ fn answer_all(asked: Vec<Asked>, aliases: &Aliases) -> Vec<Answer> {
     let conclude = |(check, selections): (&CifCheck, Answer<Vec<Selection>>)| {
         let mut selections = selections?;
         selections.iter_mut().for_each(|selection| selection.keep_matching(&check.lookup_patterns));
-        Ok(answer(check, &selections)?)
+        Ok(answer(check, &selections, listed)?)
     };
     checks.into_iter().zip(located).map(conclude).collect()
 }
@@ -128,10 +131,10 @@ fn locate<'a>(
     Ok(Vec::new())
 }
 
-/// `selections` holds one for each block that has the name.
-fn answer(check: &CifCheck, selections: &[Selection]) -> Checked {
+/// `selections` holds one for each block that has the name. Up to `listed` failing rows are listed.
+fn answer(check: &CifCheck, selections: &[Selection], listed: usize) -> Checked {
     match &check.question {
-        Question::Missing => Ok(()),
+        Question::Missing => Ok(Seen::default()),
         Question::RelativeRowCount(_) | Question::RelativeValues(..) => {
             unreachable!("its values have been borrowed")
         }
@@ -142,16 +145,16 @@ fn answer(check: &CifCheck, selections: &[Selection]) -> Checked {
             let mut with_rows =
                 selections.iter().filter(|selection| !matches!(selection.len(), Ok(0))).peekable();
             if with_rows.peek().is_none() {
-                return values(check, *scope, test, &selections[0]);
+                return values(check, *scope, test, &selections[0], listed);
             }
-            with_rows.try_for_each(|selection| {
-                values(check, *scope, test, selection)
+            with_rows.try_fold(Seen::default(), |_, selection| {
+                values(check, *scope, test, selection, listed)
                     .map_err(|failure| in_block(failure, selection, selections))
             })
         }
         Question::Values(scope, test) => {
             let selection = rows::first_known(selections);
-            values(check, *scope, test, selection)
+            values(check, *scope, test, selection, listed)
                 .map_err(|failure| in_block(failure, selection, selections))
         }
     }
@@ -167,12 +170,18 @@ fn in_block(mut failure: Box<Failure>, selection: &Selection, all: &[Selection])
 fn row_count(range: &Range, selection: &Selection) -> Checked {
     let total = selection.len()?.to_string();
     if Number::parse(total.as_bytes()).is_some_and(|number| contains(range, &number)) {
-        return Ok(());
+        return Ok(total.into());
     }
     Err(Failure::new(format!("it is {total}")).comparing(range, total))
 }
 
-fn values(check: &CifCheck, scope: Rows, test: &Test, selection: &Selection) -> Checked {
+fn values(
+    check: &CifCheck,
+    scope: Rows,
+    test: &Test,
+    selection: &Selection,
+    listed: usize,
+) -> Checked {
     let (column, total) = (&selection.column, selection.len()?);
     let asks_for_some_value =
         scope == Rows::Item && matches!(test, Test::Present { .. }) && total > 1;
@@ -198,32 +207,59 @@ fn values(check: &CifCheck, scope: Rows, test: &Test, selection: &Selection) -> 
     let su_column = reads_su.then(|| su_column(column)).flatten();
     let mut su_items = su_column.map(|su| su.values_at(selection.rows()));
     let tester = Tester::new(test);
-    let (mut failed, mut first) = (0, None);
+    let (mut failed, mut first, mut last) = (Vec::new(), None, None);
     for (row, value) in selection.rows().zip(column.values_at(selection.rows())) {
         let su_item = su_items.as_mut().and_then(Iterator::next);
         match tester.test(&value, su_item.as_ref()) {
-            Ok(()) if scope == Rows::Any => return Ok(()),
-            Ok(()) => {}
+            Ok(()) if scope == Rows::Any => return Ok(shown(&value).into()),
+            Ok(()) => last = Some(value),
             Err(miss) => {
-                failed += 1;
+                failed.push(row);
                 first.get_or_insert((row, value, miss));
             }
         }
     }
-    let Some((row, value, miss)) = first else { return Ok(()) };
+    let Some((row, value, miss)) = first else {
+        return Ok(last
+            .filter(|_| total == 1)
+            .map_or_else(|| count(total, "row"), |only| shown(&only))
+            .into());
+    };
     let mut failure = tester::explain(test, &value, miss);
     if matches!(scope, Rows::All | Rows::Any) {
-        let label = column
-            .loop_columns()
-            .next()
-            .map(|key| format!("{} = {}", key.name(), shown(&key.value(row))));
+        let key = column.loop_columns().next().unwrap_or(*column);
         failure.reason = format!(
-            "{failed} of {} fail; in row {} ({}) {}",
+            "{} of {} fail; in row {} ({} = {}) {}",
+            failed.len(),
             count(total, "row"),
             row + 1,
-            label.unwrap_or_default(),
+            key.name(),
+            shown(&key.value(row)),
             failure.reason
         );
+        if failed.len() > 1 {
+            failure.figure = Some(failing_rows([&key, column], &failed, test, listed));
+        }
     }
     Err(failure)
+}
+
+fn failing_rows(
+    [key, column]: [&cif::Column; 2],
+    rows: &[usize],
+    test: &Test,
+    listed: usize,
+) -> Figure {
+    let expected = tester::describe(test);
+    let cells = key.values_at(rows.iter().copied()).zip(column.values_at(rows.iter().copied()));
+    let difference = |(row, (label, value)): (&usize, (cif::Value, cif::Value))| {
+        Difference::new(
+            column.name(),
+            format!("{} (row {})", shown(&label), row + 1),
+            expected.trim_start_matches("is "),
+            shown(&value),
+        )
+    };
+    let listed = rows.iter().zip(cells).take(listed).map(difference).collect();
+    Figure::Differences(Differences { total: rows.len(), rows: listed, categories: Vec::new() })
 }

@@ -1,12 +1,15 @@
 //! Pairs the blocks, frames, names and loops of two files.
 
-use super::differences::{Differences, difference, rank};
+use super::differences::{Found, is_bookkeeping};
 use super::keys::Key;
 use super::loops::Loops;
 use super::names::Names;
 use super::pairing::TooManyRows;
 use super::values::Tolerances;
+use crate::check::ranking::{Gravity, Rank};
 use crate::check::wording::summary;
+use crate::outcome::Difference;
+use crate::outcome::DifferenceKind::{Added, Changed, Lost};
 use cif::{Block, Column, fold_name};
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
@@ -16,7 +19,7 @@ const ABSENT: &str = "(absent)";
 pub struct Walk<'w> {
     pub names: &'w Names,
     pub tolerances: &'w Tolerances,
-    pub found: Differences,
+    pub found: Found,
 }
 
 type Pair<'a> = [Option<&'a Block<'a>>; 2];
@@ -53,11 +56,13 @@ impl Walk<'_> {
             }
         }
         for (name, pair) in pairs {
-            let mut inner = Walk { found: Differences::default(), ..*self };
+            let mut inner = Walk { found: self.found.empty(), ..*self };
             inner.block(pair)?;
-            self.found.absorb(
-                inner.found.within(&format!("{keyword}{} ", String::from_utf8_lossy(&name))),
-            );
+            inner
+                .found
+                .ranking
+                .add_heading(&format!("{keyword}{} ", String::from_utf8_lossy(&name)));
+            self.found.absorb(inner.found);
         }
         Ok(())
     }
@@ -80,7 +85,7 @@ impl Walk<'_> {
                 }
             }
             let keys = self.keys(pair);
-            self.found.absorb(Loops::new(columns, keys, self.names, self.tolerances).compare()?);
+            Loops::new(columns, keys, self.names, self.tolerances).compare(&mut self.found)?;
         }
         self.by_name(
             "save_",
@@ -102,25 +107,37 @@ impl Walk<'_> {
         };
         for expected in reference.into_iter().flat_map(Block::columns).filter(is_selected) {
             let Some(actual) = output.and_then(|block| counterpart(&expected, block)) else {
-                self.found.add(rank::MISSING_NAME, expected.loop_id(), || {
-                    difference(&expected, "", summary(&expected), ABSENT)
-                });
+                self.found.one_sided(
+                    Lost,
+                    &expected,
+                    says_nothing(&expected),
+                    expected.loop_id(),
+                    || Difference::new(expected.name(), "", summary(&expected), ABSENT),
+                );
                 continue;
             };
             if fold_name(expected.name_bytes()) != fold_name(actual.name_bytes()) {
                 respelt.insert(actual.name_bytes());
                 self.found.respelt += 1;
-                self.found.add(rank::SPELLING, expected.loop_id(), || {
-                    difference(&expected, "", expected.name(), actual.name())
+                let rank = Rank {
+                    gravity: Gravity::Spelling,
+                    ..Rank::in_order(Changed, expected.loop_id())
+                };
+                self.found.ranking.add(rank, expected.name_bytes(), || {
+                    Difference::new(expected.name(), "", expected.name(), actual.name())
                 });
             }
             pairs.push([expected, actual]);
         }
         for actual in selected(output).filter(|actual| !respelt.contains(actual.name_bytes())) {
             if reference.and_then(|block| block.column(actual.name_bytes())).is_none() {
-                self.found.add(rank::EXTRA, actual.loop_id(), || {
-                    difference(&actual, "", ABSENT, summary(&actual))
-                });
+                self.found.one_sided(
+                    Added,
+                    &actual,
+                    says_nothing(&actual),
+                    actual.loop_id(),
+                    || Difference::new(actual.name(), "", ABSENT, summary(&actual)),
+                );
             }
         }
         pairs
@@ -149,17 +166,21 @@ impl Walk<'_> {
     }
 
     fn regrouped(&mut self, column: &Column, other: &Column, is_shared_in_reference: bool) {
-        self.found.add(rank::MISSING_NAME, column.loop_id(), || {
+        self.found.one_sided(Changed, column, false, column.loop_id(), || {
             let [expected, actual] =
                 if is_shared_in_reference { ["in", "not in"] } else { ["not in", "in"] };
-            difference(
-                column,
+            Difference::new(
+                column.name(),
                 "",
                 format!("{expected} the loop of {}", other.name()),
                 format!("{actual} that loop"),
             )
         });
     }
+}
+
+fn says_nothing(column: &Column) -> bool {
+    is_bookkeeping(column) || column.values().all(|value| value.is_placeholder())
 }
 
 /// The column of this name, or else of another spelling that the column's own block lacks.

@@ -1,76 +1,95 @@
-//! Counts differences, and words only the few that will be shown.
+//! What a comparison has found so far, and how grave each kind of finding is.
 
-use crate::outcome::Difference;
+use crate::check::ranking::{Gravity, Rank, Ranking};
+use crate::outcome::{Difference, DifferenceKind};
+use cif::{Aliases, Column, item_of};
 
-const SHOWN: usize = 12;
+/// A name with one of these words says who made a file, when and with what.
+const BOOKKEEPING_WORDS: [&str; 12] = [
+    "audit",
+    "author",
+    "checksum",
+    "citation",
+    "cod",
+    "computing",
+    "database",
+    "date",
+    "journal",
+    "publ",
+    "software",
+    "version",
+];
 
-/// What is absent counts for more than what has changed, and text for more than any number.
-pub mod rank {
-    pub const MISSING_NAME: f64 = f64::MAX;
-    pub const MISSING_ROW: f64 = f64::MAX / 2.0;
-    pub const EXTRA: f64 = f64::MAX / 4.0;
-    pub const TEXT: f64 = f64::MAX / 8.0;
-    pub const UNCERTAINTY: f64 = 0.0;
-    pub const SPELLING: f64 = -1.0;
-}
-
-#[derive(Default)]
-pub struct Differences {
+pub struct Found {
+    pub ranking: Ranking,
     /// Pairs of values.
     pub compared: usize,
-    pub total: usize,
-    /// Those of `total` in which only the spelling of a name differs.
+    /// The differences in which only the spelling of a name differs.
     pub respelt: usize,
-    worst: Vec<(f64, usize, Difference)>,
 }
 
-impl Differences {
-    /// Of two with one rank, the one at the lower `offset` in its file is shown first.
-    pub fn add(&mut self, rank: f64, offset: usize, word: impl FnOnce() -> Difference) {
-        self.total += 1;
-        self.keep_if_bad_enough(rank, offset, word);
+impl Found {
+    pub fn new(ranking: Ranking) -> Self {
+        Found { ranking, compared: 0, respelt: 0 }
     }
 
-    pub fn absorb(&mut self, other: Differences) {
+    pub fn empty(&self) -> Self {
+        Found::new(self.ranking.empty())
+    }
+
+    /// A whole name, or a row, that only one of the files has.
+    pub fn one_sided(
+        &mut self,
+        kind: DifferenceKind,
+        column: &Column,
+        is_trivial: bool,
+        offset: usize,
+        word: impl FnOnce() -> Difference,
+    ) {
+        let gravity = match kind {
+            _ if is_trivial => Gravity::Bookkeeping,
+            DifferenceKind::Lost | DifferenceKind::Changed => Gravity::LostValue,
+            DifferenceKind::Added => Gravity::AddedValue,
+        };
+        self.ranking.add(Rank { kind, gravity, size: 0.0, offset }, column.name_bytes(), word);
+    }
+
+    pub fn absorb(&mut self, other: Found) {
         self.compared += other.compared;
-        self.total += other.total;
         self.respelt += other.respelt;
-        for (rank, offset, difference) in other.worst {
-            self.keep_if_bad_enough(rank, offset, || difference);
-        }
-    }
-
-    /// Says which block or frame they are in.
-    pub fn within(mut self, heading: &str) -> Self {
-        self.worst.iter_mut().for_each(|(.., difference)| difference.name.insert_str(0, heading));
-        self
-    }
-
-    pub fn into_worst(self) -> Vec<Difference> {
-        self.worst.into_iter().map(|(.., difference)| difference).collect()
-    }
-
-    fn keep_if_bad_enough(&mut self, rank: f64, offset: usize, word: impl FnOnce() -> Difference) {
-        let place = self
-            .worst
-            .partition_point(|(other, at, _)| *other > rank || *other == rank && *at <= offset);
-        if place < SHOWN {
-            self.worst.insert(place, (rank, offset, word()));
-            self.worst.truncate(SHOWN);
-        }
+        self.ranking.absorb(other.ranking);
     }
 }
 
-pub fn difference(
-    column: &cif::Column,
-    row: impl ToString,
-    expected: impl ToString,
-    actual: impl ToString,
-) -> Difference {
-    Difference {
-        name: column.name().into(),
-        row: row.to_string(),
-        expected: expected.to_string(),
-        actual: actual.to_string(),
+pub fn is_bookkeeping(column: &Column) -> bool {
+    let name = item_of(column.name_bytes());
+    name.split(|&byte| byte == b'_')
+        .any(|word| BOOKKEEPING_WORDS.iter().any(|known| known.as_bytes() == word))
+}
+
+/// Of a name in either notation. One that the core dictionary lacks goes by its first word.
+pub fn category(name: &[u8]) -> String {
+    let dotted = if name.contains(&b'.') {
+        String::from_utf8_lossy(name).to_lowercase()
+    } else {
+        Aliases::default().dotted(name)
+    };
+    let end = dotted.find('.').or_else(|| dotted.match_indices('_').nth(1).map(|(end, _)| end));
+    dotted[..end.unwrap_or(dotted.len())].into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn old_and_dotted_names_share_a_category() {
+        let names = [
+            "_atom_site_aniso_U_11",
+            "_Atom_Site_Aniso.u_11",
+            "_cell_length_a",
+            "_olex2_own_thing",
+            "_x",
+        ];
+        let categories = names.map(|name| super::category(name.as_bytes()));
+        assert_eq!(categories, ["_atom_site_aniso", "_atom_site_aniso", "_cell", "_olex2", "_x"]);
     }
 }

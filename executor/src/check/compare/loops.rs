@@ -3,13 +3,15 @@
 //! Rows are taken side by side for as long as their keys agree, which needs no memory. Only the
 //! rest are paired by key.
 
-use super::differences::{Differences, difference, rank};
+use super::differences::{Found, is_bookkeeping};
 use super::keys::Key;
 use super::names::Names;
 use super::pairing::{self, Keys, ROWS_PER_TASK, Row, TooManyRows};
-use super::values::{Role, Tolerance, Tolerances, contrast};
+use super::values::{Movement, Role, Tolerance, Tolerances, contrast};
 use crate::check::numbers::su_column;
+use crate::check::ranking::{Gravity, Rank};
 use crate::check::wording::shown;
+use crate::outcome::{Difference, DifferenceKind};
 use cif::{Column, RowOffset, RowReader};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -25,6 +27,7 @@ pub struct Loops<'a> {
 struct Compared<'a> {
     role: Role,
     tolerance: &'a Tolerance,
+    is_bookkeeping: bool,
     /// Places among the cells that are read.
     cell: usize,
     su_cell: Option<usize>,
@@ -54,10 +57,11 @@ impl<'a> Loops<'a> {
         let mut compared = Vec::new();
         for ([expected, _], cell) in columns.iter().zip(kinds.len()..) {
             let tolerance = tolerances.of(expected, names);
-            let su = tolerance.uses_su().then(|| su_column(expected)).flatten();
+            let su = su_column(expected);
             compared.push(Compared {
                 role: Role::of(expected, names),
                 tolerance,
+                is_bookkeeping: is_bookkeeping(expected),
                 cell,
                 su_cell: su.map(|_| read[0].len()),
             });
@@ -66,15 +70,16 @@ impl<'a> Loops<'a> {
         Loops { keys, read, compared }
     }
 
-    pub fn compare(&self) -> Result<Differences, TooManyRows> {
+    pub fn compare(&self, found: &mut Found) -> Result<(), TooManyRows> {
         let [reference, output] = self.keys.each_ref().map(|keys| keys.anchor);
-        let mut found = Differences::default();
         if reference.rows() > 1 && reference.is_loop_written_as(&output) {
-            found.compared = reference.rows() * self.compared.len();
-            return Ok(found);
+            found.compared += reference.rows() * self.compared.len();
+            return Ok(());
         }
         let common = reference.rows().min(output.rows());
-        let task = |first: usize| self.side_by_side(first..common.min(first + ROWS_PER_TASK));
+        let task = |first: usize| {
+            self.side_by_side(first..common.min(first + ROWS_PER_TASK), found.empty())
+        };
         let tasks = match common {
             ..=ROWS_PER_TASK => vec![task(0)],
             _ => (0..common).into_par_iter().step_by(ROWS_PER_TASK).map(task).collect(),
@@ -82,11 +87,10 @@ impl<'a> Loops<'a> {
         for (differences, first_out_of_order) in tasks {
             found.absorb(differences);
             if let Some(first) = first_out_of_order {
-                found.absorb(self.by_key(first)?);
-                return Ok(found);
+                return self.by_key(first, found);
             }
         }
-        let mut walker = Walker::new(self);
+        let mut walker = Walker::new(self, found.empty());
         for (side, column) in [reference, output].iter().enumerate() {
             for number in common..column.rows() {
                 let offset = walker.readers[side].read(number);
@@ -94,12 +98,12 @@ impl<'a> Loops<'a> {
             }
         }
         found.absorb(walker.found);
-        Ok(found)
+        Ok(())
     }
 
     /// With the first row whose keys differ.
-    fn side_by_side(&self, mut rows: Range<usize>) -> (Differences, Option<usize>) {
-        let mut walker = Walker::new(self);
+    fn side_by_side(&self, mut rows: Range<usize>, found: Found) -> (Found, Option<usize>) {
+        let mut walker = Walker::new(self, found);
         let first_out_of_order = rows.find(|&number| {
             let offset = walker.readers[0].read(number);
             walker.readers[1].read(number);
@@ -108,11 +112,11 @@ impl<'a> Loops<'a> {
         (walker.found, first_out_of_order)
     }
 
-    fn by_key(&self, first: usize) -> Result<Differences, TooManyRows> {
+    fn by_key(&self, first: usize, found: &mut Found) -> Result<(), TooManyRows> {
         let (expected, actual) =
             (self.keys[0].sorted_rows(first)?, self.keys[1].sorted_rows(first)?);
         let of_piece = |piece: [&[Row]; 2]| {
-            let mut walker = Walker::new(self);
+            let mut walker = Walker::new(self, found.empty());
             walker
                 .readers
                 .iter()
@@ -136,11 +140,10 @@ impl<'a> Loops<'a> {
             }
             walker.found
         };
-        let mut found = Differences::default();
         let of_pieces: Vec<_> =
             pairing::pieces([&expected, &actual]).into_par_iter().map(of_piece).collect();
         of_pieces.into_iter().for_each(|differences| found.absorb(differences));
-        Ok(found)
+        Ok(())
     }
 }
 
@@ -148,14 +151,14 @@ impl<'a> Loops<'a> {
 struct Walker<'l, 'a> {
     loops: &'l Loops<'a>,
     readers: [RowReader<'a>; 2],
-    found: Differences,
+    found: Found,
 }
 
 impl<'l, 'a> Walker<'l, 'a> {
-    fn new(loops: &'l Loops<'a>) -> Self {
+    fn new(loops: &'l Loops<'a>, found: Found) -> Self {
         let readers =
             [0, 1].map(|side| RowReader::new(&loops.keys[side].anchor, &loops.read[side]));
-        Walker { loops, readers, found: Differences::default() }
+        Walker { loops, readers, found }
     }
 
     /// False for two rows whose keys turn out to differ.
@@ -180,37 +183,60 @@ impl<'l, 'a> Walker<'l, 'a> {
             return false;
         }
         self.found.compared += loops.compared.len();
-        for &Compared { role, tolerance, cell, su_cell } in &loops.compared {
-            let values = [&expected[cell], &actual[cell]];
-            if let Some(excess) = tolerance.excess(role, values, su_cell.map(|su| &expected[su])) {
-                self.found.add(excess, offset, || {
-                    let (line, [expected, actual]) = contrast(values);
-                    let place: Vec<_> = [label(loops, &self.readers[0], number)]
+        for &Compared { role, tolerance, is_bookkeeping, cell, su_cell } in &loops.compared {
+            let (values, su_item) =
+                ([&expected[cell], &actual[cell]], su_cell.map(|su| &expected[su]));
+            let Some(gravity) = tolerance.gravity(role, values, su_item) else { continue };
+            let (kind, gravity) = match values.map(cif::Value::is_placeholder) {
+                [true, true] => (DifferenceKind::Changed, Gravity::Bookkeeping),
+                [false, true] => (DifferenceKind::Lost, Gravity::LostValue),
+                [true, false] => (DifferenceKind::Added, Gravity::AddedValue),
+                [false, false] => (DifferenceKind::Changed, gravity),
+            };
+            let (size, in_su) = match (gravity == Gravity::ChangedNumber)
+                .then(|| Movement::of(values, su_item))
+                .flatten()
+            {
+                Some(Movement::InSu(times)) => (times, Some(times)),
+                Some(Movement::InPerCent(size)) => (size, None),
+                None => (0.0, None),
+            };
+            let (column, gravity) =
+                (&loops.read[0][cell], if is_bookkeeping { Gravity::Bookkeeping } else { gravity });
+            self.found.ranking.add(
+                Rank { kind, gravity, size, offset },
+                column.name_bytes(),
+                || {
+                    let difference = contrast(&column.name(), values);
+                    let places = [label(loops, &self.readers[0], number), difference.row];
+                    let row = places
                         .into_iter()
-                        .chain(line)
                         .filter(|part| !part.is_empty())
-                        .collect();
-                    difference(&loops.read[0][cell], place.join(", "), expected, actual)
-                });
-            }
+                        .collect::<Vec<_>>()
+                        .join(", ");
+                    Difference { row, in_su, ..difference }
+                },
+            );
         }
         true
     }
 
     fn unpaired(&mut self, side: usize, offset: RowOffset, number: Option<usize>) {
-        let (rank, expected, actual) = match side {
-            0 => (rank::MISSING_ROW, "a row", "(absent)"),
-            _ => (rank::EXTRA, "(absent)", "a row"),
+        let (kind, expected, actual) = match side {
+            0 => (DifferenceKind::Lost, "a row", "(absent)"),
+            _ => (DifferenceKind::Added, "(absent)", "a row"),
         };
+        let (anchor, is_trivial) =
+            (&self.loops.keys[0].anchor, self.loops.compared[0].is_bookkeeping);
         let word = || {
-            difference(
-                &self.loops.keys[0].anchor,
+            Difference::new(
+                anchor.name(),
                 label(self.loops, &self.readers[side], number),
                 expected,
                 actual,
             )
         };
-        self.found.add(rank, offset, word);
+        self.found.one_sided(kind, anchor, is_trivial, offset, word);
     }
 }
 

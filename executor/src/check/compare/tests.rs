@@ -26,8 +26,8 @@ fn complaint(comparison: &Comparison, reference: &str, output: &str) -> String {
     let files = [reference, output].map(|body| format!("#\\#CIF_2.0\ndata_x\n{body}\n"));
     let [reference, output] =
         files.each_ref().map(|file| Document::parse(file.as_bytes()).unwrap());
-    match compare(comparison, &Aliases::default(), reference.blocks(), output.blocks()) {
-        Ok(()) => String::new(),
+    match compare(comparison, &Aliases::default(), [reference.blocks(), output.blocks()], 12) {
+        Ok(_) => String::new(),
         Err(Verdict::Failed(failure)) => failure.reason,
         Err(other) => panic!("{other:?}"),
     }
@@ -150,7 +150,7 @@ fn a_message_shows_what_differs() {
             ("_c_a 1", "_c.a 2", "expected 1, got 2"),
             ("_t\n;\na\nb 1\nc\n;", "_t\n;\na\nb 2\nc\n;", "line 2: expected 'b 1', got 'b 2'"),
             ("_t\n;\na\nb\n;", "_t\n;\na\n;", "line 2: expected 'b', got (no such line)"),
-            ("_t 'a'", "_t 'a '", "got 'a '"),
+            ("_t 'a'", "_t 'a '", "got 'a·'"),
         ],
     );
 }

@@ -1,12 +1,13 @@
 //! Whether two values count as equal, and how to show that they do not.
 
-use super::differences::rank;
 use super::keys::Key;
 use super::names::Names;
+use crate::check::contrast::if_subtle;
 use crate::check::numbers::{approximate, decimal, uncertainty};
+use crate::check::ranking::Gravity;
 use crate::check::wording::shown;
+use crate::outcome::Difference;
 use cif::{BigDecimal, Column, Kind, Number, Value, elements, item_of};
-use plan::text::short;
 use plan::{Comparison, Deviations};
 
 /// A whole number under a name with one of these words counts or names something.
@@ -115,68 +116,70 @@ impl Tolerance {
         }
     }
 
-    pub fn uses_su(&self) -> bool {
-        self.su_multiple.is_some()
-    }
-
-    /// `None` if the two are equal, or else how far apart they are. `su_item` is the reference's.
+    /// `None` if the two are equal, or else how much that matters. `su_item` is the reference's.
     #[inline]
-    pub fn excess(&self, role: Role, values: [&Value; 2], su_item: Option<&Value>) -> Option<f64> {
-        if values[0].is_written_as(values[1]) {
-            None
-        } else {
-            self.excess_of_unlike(role, values, su_item)
-        }
-    }
-
-    fn excess_of_unlike(
+    pub fn gravity(
         &self,
         role: Role,
         values: [&Value; 2],
         su_item: Option<&Value>,
-    ) -> Option<f64> {
+    ) -> Option<Gravity> {
+        if values[0].is_written_as(values[1]) {
+            None
+        } else {
+            self.gravity_of_unlike(role, values, su_item)
+        }
+    }
+
+    fn gravity_of_unlike(
+        &self,
+        role: Role,
+        values: [&Value; 2],
+        su_item: Option<&Value>,
+    ) -> Option<Gravity> {
         let [expected, actual] = values;
-        let unless = |is_equal: bool| (!is_equal).then_some(rank::TEXT);
+        let unless = |is_equal: bool| (!is_equal).then_some(Gravity::ChangedText);
         match (role, expected.number().zip(actual.number())) {
             (Role::Key(key), _) if expected.kind() != Kind::List => unless(key.is_same(values)),
-            (Role::Key(_), Some(_)) => Some(rank::TEXT),
+            (Role::Key(_), Some(_)) => Some(Gravity::ChangedText),
             (Role::Uncertainty, Some((wanted, got))) => {
                 let is_equal = wanted == got
                     || wanted.exact().is_some()
                         && self.accepts_uncertainty(wanted.exact(), got.exact());
-                (!is_equal).then_some(rank::UNCERTAINTY)
+                (!is_equal).then_some(Gravity::ChangedUncertainty)
             }
             (Role::Quantity { counts, with_uncertainty }, Some((wanted, got))) => {
                 if counts && wanted.is_plain_integer() && got.is_plain_integer() {
                     return unless(wanted == got);
                 }
-                self.excess_of_numbers(values, [wanted, got], su_item)
-                    .or_else(|| with_uncertainty.then(|| self.excess_of_brackets([wanted, got]))?)
+                self.gravity_of_numbers(values, [wanted, got], su_item).or_else(|| {
+                    with_uncertainty.then(|| self.gravity_of_brackets([wanted, got]))?
+                })
             }
-            (Role::Brackets, Some((wanted, got))) => self.excess_of_brackets([wanted, got]),
+            (Role::Brackets, Some((wanted, got))) => self.gravity_of_brackets([wanted, got]),
             (_, None) => match [class(expected), class(actual)] {
                 [Class::List, Class::List] | [Class::Table, Class::Table] => {
-                    self.excess_of_elements(role, values, su_item)
+                    self.gravity_of_elements(role, values, su_item)
                 }
                 [one, other] => unless(one == other && expected.content() == actual.content()),
             },
         }
     }
 
-    fn excess_of_brackets(&self, [wanted, got]: [Number; 2]) -> Option<f64> {
+    fn gravity_of_brackets(&self, [wanted, got]: [Number; 2]) -> Option<Gravity> {
         let has_brackets = wanted.has_uncertainty() || got.has_uncertainty();
         let can_compare = wanted.is_within_limits() && got.is_within_limits();
         let are_equal =
             || can_compare && self.accepts_uncertainty(wanted.uncertainty(), got.uncertainty());
-        (has_brackets && !are_equal()).then_some(rank::UNCERTAINTY)
+        (has_brackets && !are_equal()).then_some(Gravity::ChangedUncertainty)
     }
 
-    fn excess_of_numbers(
+    fn gravity_of_numbers(
         &self,
         values: [&Value; 2],
         [wanted, got]: [Number; 2],
         su_item: Option<&Value>,
-    ) -> Option<f64> {
+    ) -> Option<Gravity> {
         let rough = |value: &Value| approximate(&value.text()).unwrap_or(f64::NAN);
         let (theirs, ours) = (rough(values[0]), rough(values[1]));
         let distance = (ours - theirs).abs();
@@ -188,7 +191,7 @@ impl Tolerance {
             return None;
         }
         let Some((middle, value)) = wanted.exact().zip(got.exact()) else {
-            return Some(rank::TEXT);
+            return Some(Gravity::ChangedText);
         };
         let allowances = [
             self.absolute.clone(),
@@ -198,12 +201,7 @@ impl Tolerance {
                 .and_then(|multiple| Some(multiple * uncertainty(&wanted, su_item)?)),
         ];
         let allowed = allowances.into_iter().flatten().max().unwrap_or_default();
-        if (value - middle).abs() <= allowed {
-            return None;
-        }
-        // In units of what is allowed, or of the values where nothing is.
-        let allowed = approximate(allowed.to_string().as_bytes()).filter(|allowed| *allowed > 0.0);
-        Some((distance / allowed.unwrap_or(theirs.abs().max(ours.abs()))).min(rank::TEXT))
+        ((value - middle).abs() > allowed).then_some(Gravity::ChangedNumber)
     }
 
     /// Equal, or with a tolerance within a factor of 2.
@@ -224,12 +222,12 @@ impl Tolerance {
         }
     }
 
-    fn excess_of_elements(
+    fn gravity_of_elements(
         &self,
         role: Role,
         values: [&Value; 2],
         su_item: Option<&Value>,
-    ) -> Option<f64> {
+    ) -> Option<Gravity> {
         fn in_order<'a>(value: &Value<'a>) -> Box<dyn Iterator<Item = cif::Element<'a>> + 'a> {
             if !value.is_table() {
                 return Box::new(elements(value));
@@ -240,7 +238,7 @@ impl Tolerance {
         }
         let ([mut expected, mut actual], mut su_items) =
             (values.map(in_order), su_item.map(in_order));
-        let mut worst: Option<f64> = None;
+        let mut worst: Option<Gravity> = None;
         loop {
             let su_item = su_items.as_mut().and_then(Iterator::next).map(|(_, su)| su);
             match (expected.next(), actual.next()) {
@@ -250,44 +248,40 @@ impl Tolerance {
                 {
                     worst = worst
                         .into_iter()
-                        .chain(self.excess(role, [&one, &other], su_item.as_ref()))
-                        .reduce(f64::max);
+                        .chain(self.gravity(role, [&one, &other], su_item.as_ref()))
+                        .min();
                 }
-                _ => return Some(rank::TEXT),
+                _ => return Some(Gravity::ChangedText),
             }
         }
     }
 }
 
+/// How far a number has moved: in its uncertainties if it has any, and else in per cent.
+pub enum Movement {
+    InSu(f64),
+    InPerCent(f64),
+}
+
+impl Movement {
+    /// `su_item` is the reference's.
+    pub fn of(values: [&Value; 2], su_item: Option<&Value>) -> Option<Movement> {
+        let (from, to) =
+            (values[0].number()?.approximate(), values[1].number()?.approximate().value);
+        let su = Some(from.su).filter(|su| *su > 0.0).or_else(|| approximate(&su_item?.text()));
+        let (from, distance) = (from.value, (to - from.value).abs());
+        Some(match su.map(|su| distance / su).filter(|times| times.is_finite() && *times > 0.0) {
+            Some(times) => Movement::InSu(times),
+            None => Movement::InPerCent(100.0 * distance / from.abs().max(to.abs())),
+        })
+    }
+}
+
 /// The two as a message shows them. Of long texts, that is the first line that differs.
-pub fn contrast(values: [&Value; 2]) -> (Option<String>, [String; 2]) {
-    if values.iter().any(|value| class(value) != Class::Text) {
-        return (None, values.map(shown));
-    }
-    let texts = values.map(Value::content);
-    let same = texts[0].iter().zip(texts[1].iter()).take_while(|(one, other)| one == other).count();
-    let has_lines = texts.iter().any(|text| text.contains(&b'\n'));
-    let whole = values.map(shown);
-    if !has_lines && whole[0] != whole[1] {
-        return (None, whole);
-    }
-    // A text that ends where the other's line does lacks the next line.
-    let ends_line = texts.iter().all(|text| text.get(same).is_none_or(|&byte| byte == b'\n'));
-    let longer = texts.iter().max_by_key(|text| text.len()).expect("there are two");
-    let differing = longer.len().min(same + usize::from(ends_line));
-    let line_start = memchr::memrchr(b'\n', &longer[..differing]).map_or(0, |end| end + 1);
-    let from = line_start.max(differing.saturating_sub(80));
-    let line = |text: &[u8]| match text.get(from..) {
-        None => "(no such line)".into(),
-        Some(rest) => {
-            let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len()).min(1000)];
-            format!(
-                "'{}{}'",
-                if from > line_start { "…" } else { "" },
-                short(&String::from_utf8_lossy(line))
-            )
-        }
-    };
-    let number = 1 + memchr::memchr_iter(b'\n', &longer[..line_start]).count();
-    (has_lines.then(|| format!("line {number}")), [line(&texts[0]), line(&texts[1])])
+pub fn contrast(name: &str, values: [&Value; 2]) -> Difference {
+    let are_texts = values.iter().all(|value| class(value) == Class::Text);
+    let subtle = are_texts.then(|| if_subtle(name, [&values[0].content(), &values[1].content()]));
+    subtle
+        .flatten()
+        .unwrap_or_else(|| Difference::new(name, "", shown(values[0]), shown(values[1])))
 }

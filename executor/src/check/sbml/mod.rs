@@ -4,8 +4,8 @@ mod stochastic;
 mod table;
 
 use super::Checked;
-use super::evidence::{Answer, Files};
-use crate::outcome::{Curve, Failure, Figure, Verdict};
+use super::evidence::{Answer, Detail, Files};
+use crate::outcome::{Curve, Difference, Differences, FailingPoint, Failure, Figure, Verdict};
 use plan::text::count;
 use plan::{SbmlCheck, SbmlMethod};
 use table::{Problem, Table};
@@ -34,11 +34,31 @@ pub(super) fn check(check: &SbmlCheck, files: &Files) -> Answer {
             Err(Verdict::Unanswerable(format!("the output cannot be read: {cause}")))
         }
         Err(Problem::Incomplete(cause)) => Err(Failure::new(cause).into()),
-        Ok(delivered) => Ok(score(check, &expected, &delivered, files.evidence.options.repeats)?),
+        Ok(delivered) => {
+            let scored = Scored {
+                names: &check.variables,
+                expected: &expected,
+                delivered: &delivered,
+                detail: files.detail(),
+            };
+            let margin = check_grid(check, &scored)?;
+            match check.method {
+                SbmlMethod::Stochastic { mean_range, sd_range } => {
+                    stochastic::score(&scored, files.evidence, [mean_range, sd_range])
+                }
+                SbmlMethod::TimeCourse { .. } | SbmlMethod::FluxBalance { .. } => {
+                    Ok(score(&scored, margin)?)
+                }
+            }
+        }
     }
 }
 
-fn score(check: &SbmlCheck, expected: &Table, delivered: &Table, repeats: u64) -> Checked {
+/// Holds the rows and their times against the expected ones. Returns the margin around a value.
+fn check_grid(
+    check: &SbmlCheck,
+    &Scored { expected, delivered, .. }: &Scored,
+) -> Checked<impl Fn(f64) -> f64 + use<>> {
     if expected.rows != delivered.rows {
         let reason =
             format!("it has {} where {} are expected", count(delivered.rows, "row"), expected.rows);
@@ -50,7 +70,7 @@ fn score(check: &SbmlCheck, expected: &Table, delivered: &Table, repeats: u64) -
         | SbmlMethod::FluxBalance { absolute, relative } => (absolute, relative),
         SbmlMethod::Stochastic { .. } => STOCHASTIC_TIME_TOLERANCE,
     };
-    let margin = |value: f64| tolerance.0 + tolerance.1 * value.abs();
+    let margin = move |value: f64| tolerance.0 + tolerance.1 * value.abs();
     if let Some(row) = (0..expected.time.len()).find(|&row| {
         excess(expected.time[row], delivered.time[row], margin(expected.time[row])).is_some()
     }) {
@@ -61,29 +81,24 @@ fn score(check: &SbmlCheck, expected: &Table, delivered: &Table, repeats: u64) -
         ))
         .comparing(wanted, got));
     }
-    let scored = Scored { names: &check.variables, expected, delivered };
-    if let SbmlMethod::Stochastic { mean_range, sd_range } = check.method {
-        return stochastic::score(&scored, repeats, mean_range, sd_range);
-    }
+    Ok(margin)
+}
+
+fn score(scored: &Scored, margin: impl Fn(f64) -> f64) -> Checked {
+    let Scored { expected, delivered, .. } = scored;
     let miss = |column: usize, row: usize| {
         let wanted = expected.columns[column][row];
         excess(wanted, delivered.columns[column][row], margin(wanted))
     };
     let misses = scored.misses(miss);
-    let Some(worst) = Scored::worst(&misses) else { return Ok(()) };
-    let band = |row: usize| {
-        let wanted = expected.columns[worst.column][row];
+    if misses.is_empty() {
+        return Ok(scored.points().into());
+    }
+    let band = |column: usize, row: usize| {
+        let wanted = expected.columns[column][row];
         (wanted - margin(wanted), wanted + margin(wanted))
     };
-    Err(scored.failure(
-        format!(
-            "{} of {} fail",
-            misses.len(),
-            count(expected.rows * check.variables.len(), "point")
-        ),
-        worst,
-        band,
-    ))
+    Err(scored.failure(format!("{} of {} fail", misses.len(), scored.points()), &misses, &band))
 }
 
 /// `None` if a point passes, or else its distance in margins. NaN and the infinities match only
@@ -108,55 +123,54 @@ struct Scored<'a> {
     names: &'a [String],
     expected: &'a Table,
     delivered: &'a Table,
+    detail: Detail,
 }
 
+/// Gives the passing range of a column and row.
+type Band<'a> = &'a dyn Fn(usize, usize) -> (f64, f64);
+
 impl Scored<'_> {
+    fn points(&self) -> String {
+        count(self.expected.rows * self.names.len(), "point")
+    }
+
+    /// The worst first.
     fn misses(&self, excess: impl Fn(usize, usize) -> Option<f64>) -> Vec<Miss> {
         let points = (0..self.names.len())
             .flat_map(|column| (0..self.expected.rows).map(move |row| (column, row)));
-        points
+        let mut misses: Vec<_> = points
             .filter_map(|(column, row)| Some(Miss { column, row, excess: excess(column, row)? }))
-            .collect()
+            .collect();
+        misses.sort_by(|one, other| other.excess.total_cmp(&one.excess));
+        misses
     }
 
-    fn worst(misses: &[Miss]) -> Option<Miss> {
-        misses.iter().rev().copied().max_by(|a, b| a.excess.total_cmp(&b.excess))
+    fn values(&self, &Miss { column, row, .. }: &Miss) -> [String; 2] {
+        [self.expected, self.delivered].map(|table| number(table.columns[column][row]))
     }
 
-    /// `band` gives the passing range of each row of the worst column.
-    fn failure(
-        &self,
-        tally: String,
-        worst: Miss,
-        band: impl Fn(usize) -> (f64, f64),
-    ) -> Box<super::Failure> {
-        let Miss { column, row, .. } = worst;
-        let (expected, delivered, time) =
-            (&self.expected.columns[column], &self.delivered.columns[column], &self.expected.time);
-        let (variable, (low, high)) = (self.names[column].clone(), band(row));
-        let at =
-            time.get(row).map(|time| format!(" at time {}", number(*time))).unwrap_or_default();
-        let (wanted, got) = (number(expected[row]), number(delivered[row]));
-        let reason = format!("{tally}; the worst is {variable}{at}: expected {wanted}, got {got}");
-        let finite = |value: f64| value.is_finite().then_some(value);
-        let series = |value: &dyn Fn(usize) -> f64| {
-            (0..expected.len()).map(|row| finite(value(row))).collect()
-        };
-        let figure = match time.is_empty() {
-            true => finite(low).and(finite(delivered[row])).map(|actual| Figure::Range {
-                min: finite(low),
-                max: finite(high),
-                actual,
-            }),
-            false => Some(Figure::Curve(Curve {
-                variable,
-                worst: row,
-                time: series(&|row| time[row]),
-                expected: series(&|row| expected[row]),
-                delivered: series(&|row| delivered[row]),
-                low: series(&|row| band(row).0),
-                high: series(&|row| band(row).1),
-            })),
+    /// There is at least one miss.
+    fn failure(&self, tally: String, misses: &[Miss], band: Band) -> Box<Failure> {
+        let Miss { column, row, .. } = misses[0];
+        let ([wanted, got], (low, high)) = (self.values(&misses[0]), band(column, row));
+        let at = self
+            .expected
+            .time
+            .get(row)
+            .map(|time| format!(" at time {}", number(*time)))
+            .unwrap_or_default();
+        let reason = format!(
+            "{tally}; the worst is {}{at}: expected {wanted}, got {got}",
+            self.names[column]
+        );
+        let figure = match misses {
+            _ if !self.expected.time.is_empty() => {
+                self.detail.has_pictures.then(|| self.curves(misses, band))
+            }
+            [_] => finite(low)
+                .and(finite(self.delivered.columns[column][row]))
+                .map(|actual| Figure::Range { min: finite(low), max: finite(high), actual }),
+            _ => Some(self.table(misses)),
         };
         let range = if low < high {
             format!(" (from {} to {})", rounded(low), rounded(high))
@@ -165,6 +179,44 @@ impl Scored<'_> {
         };
         Failure::new(reason).comparing(wanted + &range, got).figure(figure)
     }
+
+    fn table(&self, misses: &[Miss]) -> Figure {
+        let row = |miss: &Miss| {
+            let [expected, actual] = self.values(miss);
+            Difference::new(&self.names[miss.column], "", expected, actual)
+        };
+        let rows = misses.iter().take(self.detail.rows).map(row).collect();
+        Figure::Differences(Differences { total: misses.len(), rows, categories: Vec::new() })
+    }
+
+    fn curves(&self, misses: &[Miss], band: Band) -> Figure {
+        let (mut curves, mut places) = (Vec::new(), vec![None; self.names.len()]);
+        let series = |value: &dyn Fn(usize) -> f64| {
+            (0..self.expected.rows).map(|row| finite(value(row))).collect()
+        };
+        for miss @ &Miss { column, row, .. } in misses {
+            let place = *places[column].get_or_insert_with(|| {
+                curves.push(Curve {
+                    variable: self.names[column].clone(),
+                    worst: row,
+                    failing: Vec::new(),
+                    time: series(&|row| self.expected.time[row]),
+                    expected: series(&|row| self.expected.columns[column][row]),
+                    delivered: series(&|row| self.delivered.columns[column][row]),
+                    low: series(&|row| band(column, row).0),
+                    high: series(&|row| band(column, row).1),
+                });
+                curves.len() - 1
+            });
+            let [expected, delivered] = self.values(miss);
+            curves[place].failing.push(FailingPoint { row, expected, delivered });
+        }
+        Figure::Curve { first: curves.remove(0).into(), others: curves }
+    }
+}
+
+fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
 }
 
 /// For a computed bound, whose last digits are noise.

@@ -1,10 +1,12 @@
 //! Means and deviations of many runs, against the suite's Z and Y ranges.
 
 use super::{Scored, excess};
-use crate::check::Checked;
-use crate::outcome::Failure;
-use plan::text::count;
+use crate::check::evidence::{Answer, Evidence};
+use crate::outcome::{Failure, Seen, Verdict};
+use plan::Simulation;
 
+/// The suite's own least. With fewer, the ranges are so wide that a wrong simulator passes.
+const FEWEST_REPEATS: u64 = 1000;
 /// The suite calls 0 or 1 misses good, and 2 or 3 worth a repeat. It sets no threshold itself.
 const ALLOWED_MISSES: usize = 3;
 /// Chance does not put a point this many times its range away, so one such point fails a case.
@@ -14,10 +16,10 @@ const EXACT: f64 = 1e-6;
 
 pub(super) fn score(
     scored: &Scored,
-    repeats: u64,
-    mean_range: (f64, f64),
-    sd_range: (f64, f64),
-) -> Checked {
+    evidence: &Evidence,
+    [mean_range, sd_range]: [(f64, f64); 2],
+) -> Answer {
+    let repeats = evidence.options.repeats;
     let n = repeats as f64;
     let sigma_column = |name: &String| {
         let variable = name.strip_suffix("-mean").or(name.strip_suffix("-sd"))?;
@@ -44,26 +46,65 @@ pub(super) fn score(
         (statistic <= low || statistic >= high)
             .then(|| (statistic / if statistic <= low { low } else { high }).abs())
     };
-    let misses = scored.misses(miss);
-    let Some(worst) = Scored::worst(&misses)
-        .filter(|worst| misses.len() > ALLOWED_MISSES || worst.excess > GROSS)
-    else {
-        return Ok(());
-    };
-    let band = |row: usize| {
-        let (wanted, sigma) = (expected[worst.column][row], expected[sigmas[worst.column]][row]);
+    let is_heavy_tailed = is_heavy_tailed(scored, evidence);
+    let (excused, misses): (Vec<_>, Vec<_>) = (scored.misses(miss).into_iter()).partition(|miss| {
+        is_heavy_tailed && sigmas[miss.column] == miss.column && miss.excess.is_finite()
+    });
+    let is_second = evidence.outcome.output(Some(Simulation::FIRST_SAMPLE)).is_ok();
+    if misses.len() <= ALLOWED_MISSES && misses.iter().all(|miss| miss.excess <= GROSS) {
+        if repeats < FEWEST_REPEATS {
+            return Err(Verdict::Unanswerable(format!(
+                "{repeats} repeats are too few to tell a right simulator from a wrong one; use at least {FEWEST_REPEATS}"
+            )));
+        }
+        return Ok(remarks(
+            format!("{} of {} outside their ranges", misses.len(), scored.points()),
+            excused.len(),
+            is_second,
+        ));
+    }
+    let band = |column: usize, row: usize| {
+        let (wanted, sigma) = (expected[column][row], expected[sigmas[column]][row]);
         let sd = |y: f64| sigma * (1.0 + y / (n / 2.0).sqrt()).max(0.0).sqrt();
         let mean = |z: f64| wanted + z * sigma / n.sqrt();
-        if sigmas[worst.column] == worst.column {
+        if sigmas[column] == column {
             (sd(sd_range.0), sd(sd_range.1))
         } else {
             (mean(mean_range.0), mean(mean_range.1))
         }
     };
-    let total = count(scored.expected.rows * scored.names.len(), "point");
+    let again = if is_second { ", with a second seed too" } else { "" };
     let tally = format!(
-        "{} of {total} fail at {repeats} repeats (the threshold is {ALLOWED_MISSES} near misses)",
-        misses.len()
+        "{} of {} fail at {repeats} repeats{again} (the threshold is {ALLOWED_MISSES} near misses)",
+        misses.len(),
+        scored.points()
     );
-    Err(scored.failure(tally, worst, band))
+    let mut failure = scored.failure(tally, &misses, &band);
+    failure.may_be_chance = !is_second && misses[0].excess.is_finite();
+    failure.help = failure.may_be_chance.then(|| {
+        "a right simulator fails about one case in fifty by chance; try another seed".into()
+    });
+    Err(failure.into())
+}
+
+/// The suite's case 00003, a population that has mostly died out. A few survivors make its
+/// deviation, so that an exact sampler misses the range more than half the time at any n.
+fn is_heavy_tailed(scored: &Scored, evidence: &Evidence) -> bool {
+    let last = |column: &Vec<f64>| column.last().copied().unwrap_or_default();
+    evidence.outcome.output(None).is_ok_and(|output| output.filename == "00003.csv")
+        && scored.names == ["X-mean", "X-sd"]
+        && last(&scored.expected.columns[1]) > 10.0 * last(&scored.expected.columns[0])
+}
+
+fn remarks(tally: String, excused: usize, is_second: bool) -> Seen {
+    let advice = (excused > 0).then(|| {
+        format!("so are {excused} of its deviations, which is only advisory, since a few large runs decide them")
+    });
+    let retried =
+        is_second.then(|| "it failed with the first seed, and passed with a second".into());
+    let is_notable = advice.is_some() || is_second;
+    Seen {
+        text: [tally].into_iter().chain(advice).chain(retried).collect::<Vec<_>>().join("; "),
+        is_notable,
+    }
 }

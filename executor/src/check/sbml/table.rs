@@ -23,9 +23,8 @@ pub struct Table {
 impl Table {
     pub fn read(bytes: &[u8], variables: &[String], has_time: bool) -> Result<Table, Problem> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
-        // Excel may name the separator on a line of its own.
-        let text =
-            if text.starts_with("sep=") { &text[text.find('\n').unwrap_or(0)..] } else { &text };
+        let skipped = title_lines(&text, variables);
+        let text = text.splitn(skipped + 1, '\n').last().unwrap_or_default();
         let first_line = text
             .lines()
             .find(|line| !line.trim().is_empty() && !line.starts_with('#'))
@@ -65,7 +64,7 @@ impl Table {
         let mut columns = vec![Vec::new(); sources.len()];
         let mut more = !is_header || advance(&mut record)?;
         while more {
-            let line = record.position().map_or(0, csv::Position::line);
+            let line = record.position().map_or(0, csv::Position::line) + skipped as u64;
             if record.len() != width {
                 return Err(Problem::Unreadable(format!(
                     "line {line} has {} cells where the first row has {width}",
@@ -86,6 +85,21 @@ impl Table {
         let rows = columns.first().map_or(0, Vec::len);
         Ok(Table { time: if has_time { columns.remove(0) } else { Vec::new() }, columns, rows })
     }
+}
+
+/// How many lines stand above the header, such as a title or Excel's `sep=`. A row of numbers ends
+/// the search.
+fn title_lines(text: &str, variables: &[String]) -> usize {
+    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.starts_with('#')) {
+        let cells = || line.split([',', ';', '\t']).filter(|cell| !cell.trim().is_empty());
+        let is_variable = |cell: &str| variables.iter().any(|variable| variable == name(cell));
+        if cells().any(is_variable) && (cells().nth(1).is_some() || variables.len() == 1) {
+            return index;
+        } else if cells().next().is_some() && cells().all(|cell| number(cell).is_some()) {
+            break;
+        }
+    }
+    usize::from(text.starts_with("sep="))
 }
 
 fn name(cell: &str) -> &str {
@@ -145,7 +159,7 @@ fn number(cell: &str) -> Option<f64> {
 }
 
 fn not_a_number(cell: &str, line: u64) -> Problem {
-    Problem::Unreadable(match cell.trim() {
+    Problem::Unreadable(match cell.trim().trim_matches('"') {
         "" => format!("line {line} has an empty cell"),
         cell if number(&cell.replacen(',', ".", 1)).is_some() => {
             format!("`{}` on line {line} has a decimal comma; write it with a point", short(cell))

@@ -1,15 +1,14 @@
 //! `structure_compare`.
 
 use super::{heading, structures};
-use crate::check::evidence::{self, Answer, Documents};
-use crate::outcome::{Difference, Failure, Figure, Verdict};
+use crate::check::evidence::{self, Answer, Detail, Documents};
+use crate::check::ranking::{Rank, Ranking};
+use crate::outcome::{Difference, DifferenceKind, Failure, Figure, Verdict};
 use cif::Block;
 use crystal::Structure;
 use crystal::compare::{Allowance, Aspect, Comparison};
 use plan::text::{count, short};
 use plan::{Shifts, StructureComparison};
-
-const KEPT_DIFFERENCES: usize = 12;
 
 pub fn describe(check: &StructureComparison) -> String {
     format!("the output is the same structure as {}", check.reference)
@@ -19,10 +18,15 @@ pub fn check(check: &StructureComparison, documents: &Documents) -> Answer {
     let output = documents.blocks(&check.place)?;
     let bytes = documents.files.reference(&check.reference)?;
     let reference = evidence::parse_reference(&bytes, &check.reference)?;
-    compare(evidence::reference_blocks(&reference, &check.place)?, output, &check.shifts)
+    compare(
+        evidence::reference_blocks(&reference, &check.place)?,
+        output,
+        &check.shifts,
+        documents.files.detail(),
+    )
 }
 
-pub fn compare(reference: &[Block], output: &[Block], shifts: &Shifts) -> Answer {
+pub fn compare(reference: &[Block], output: &[Block], shifts: &Shifts, detail: Detail) -> Answer {
     // That is no fault of the command.
     let expected = structures(reference, "the reference").map_err(|verdict| match verdict {
         Verdict::Failed(failure) => Verdict::Unanswerable(failure.reason),
@@ -37,11 +41,35 @@ pub fn compare(reference: &[Block], output: &[Block], shifts: &Shifts) -> Answer
         );
         return Err(Failure::new(reason).help(Some("`data_block` picks one".into())).into());
     }
-    for (reference, output) in expected.iter().zip(partners(&expected, &actual)) {
-        let comparison = crystal::compare::compare(reference, output, &allowance(shifts));
-        conclude(comparison, &heading(reference, &expected))?;
+    let (allowance, mut ranking) = (allowance(shifts), Ranking::new(detail.rows));
+    let (mut paired, mut largest_rms, mut first) = (0, 0.0_f64, None);
+    for (number, (reference, output)) in
+        expected.iter().zip(partners(&expected, &actual)).enumerate()
+    {
+        let comparison = crystal::compare::compare(reference, output, &allowance);
+        if comparison.paired == 0 && comparison.differences.is_empty() {
+            return Err(Failure::new("no atom was compared").into());
+        }
+        let heading = heading(reference, &expected);
+        for (place, found) in comparison.differences.iter().enumerate() {
+            let rank = Rank { size: -(number as f64), ..Rank::in_order(kind(found.aspect), place) };
+            ranking.add(rank, found.aspect.word().as_bytes(), || row(found, &heading));
+        }
+        (paired, largest_rms) = (paired + comparison.paired, largest_rms.max(comparison.rms_shift));
+        if first.is_none() && !comparison.differences.is_empty() {
+            first = Some((comparison, [reference, output]));
+        }
     }
-    Ok(())
+    let Some((comparison, pair)) = first else {
+        return Ok(
+            format!("{}, with an RMS shift of {largest_rms:.4} Å", count(paired, "atom")).into()
+        );
+    };
+    let at_fault =
+        comparison.differences.iter().filter_map(|found| found.atom.as_deref()).collect();
+    let scene =
+        detail.has_pictures.then(|| crystal::scene::of_comparison(pair, &allowance, &at_fault));
+    Err(failure(&comparison, ranking).scene(scene.flatten()).into())
 }
 
 /// By name if all have one in the output, and else in their order.
@@ -78,45 +106,53 @@ fn allowance(shifts: &Shifts) -> Allowance {
     }
 }
 
-fn conclude(
-    Comparison { differences, paired, rms_shift, diagnosis }: Comparison,
-    heading: &str,
-) -> Answer {
-    let rows: Vec<_> =
-        differences.iter().take(KEPT_DIFFERENCES).map(|found| row(found, heading)).collect();
-    let Some(Difference { name, row, expected, actual }) = rows.first() else {
-        return if paired == 0 { Err(Failure::new("no atom was compared").into()) } else { Ok(()) };
-    };
-    let place = if row.is_empty() { name.clone() } else { format!("{name} of {row}") };
+/// `first` is the comparison of the first structure that differs.
+fn failure(first: &Comparison, ranking: Ranking) -> Box<Failure> {
+    let found = ranking.finish();
     let mut reason = format!(
-        "it has {}; the worst is the {place}: expected {expected}, got {actual}",
-        count(differences.len(), "difference")
+        "it has {}; the worst is the {}",
+        count(found.total, "difference"),
+        found.rows[0].in_words()
     );
-    let moved = differences.iter().filter(|found| found.aspect == Aspect::Position).count();
+    reason.extend(found.rows[0].in_su.map(|times| format!(", which is {times:.1} s.u.")));
+    let moved = first.differences.iter().filter(|found| found.aspect == Aspect::Position).count();
     if moved > 0 {
-        reason += &format!(
-            ". {moved} of {} moved too far, and the RMS shift is {rms_shift:.4} Å",
-            count(paired, "atom")
+        reason = format!(
+            "{}. {moved} of {} moved too far, and the RMS shift is {:.4} Å",
+            reason.trim_end_matches('.'),
+            count(first.paired, "atom"),
+            first.rms_shift
         );
     }
-    Err(Failure::new(reason)
-        .help(diagnosis)
-        .figure(Some(Figure::Differences { total: differences.len(), rows }))
-        .into())
+    Failure::new(reason).help(first.diagnosis.clone()).figure(Some(Figure::Differences(found)))
+}
+
+fn kind(aspect: Aspect) -> DifferenceKind {
+    match aspect {
+        Aspect::LostAtom => DifferenceKind::Lost,
+        Aspect::AddedAtom => DifferenceKind::Added,
+        Aspect::Cell
+        | Aspect::Symmetry
+        | Aspect::Element
+        | Aspect::Position
+        | Aspect::Occupancy
+        | Aspect::Displacement => DifferenceKind::Changed,
+    }
 }
 
 fn row(found: &crystal::compare::Difference, heading: &str) -> Difference {
-    let distance = (found.aspect == Aspect::Position && found.size > 0.0)
-        .then(|| format!("{:.4} Å away", found.size));
-    let remarks: Vec<_> =
-        distance.into_iter().chain(found.in_su.map(|times| format!("{times:.1} s.u."))).collect();
-    let remark =
-        if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
+    let has_moved = found.aspect == Aspect::Position && found.size > 0.0;
+    let distance = if has_moved { format!(" ({:.4} Å away)", found.size) } else { String::new() };
     let part = found.part.as_ref().map(|part| format!(" {part}")).unwrap_or_default();
+    let name = format!("{heading}{}{part}", found.aspect.word());
+    let atom = short(found.atom.as_deref().unwrap_or_default());
     Difference {
-        name: format!("{heading}{}{part}", found.aspect.word()),
-        row: short(found.atom.as_deref().unwrap_or_default()).into(),
-        expected: short(&found.expected).into(),
-        actual: format!("{}{remark}", short(&found.actual)),
+        in_su: found.in_su.filter(|times| times.is_finite()),
+        ..Difference::new(
+            name,
+            atom,
+            short(&found.expected),
+            format!("{}{distance}", short(&found.actual)),
+        )
     }
 }

@@ -28,6 +28,16 @@ mod windows;
 #[cfg(not(unix))]
 pub use windows::*;
 
+pub fn exit_status(status: std::process::ExitStatus) -> crate::outcome::ExitStatus {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        // Of the signals that we tell apart, only this one has another number than on Linux.
+        let number = if signal == libc::SIGBUS { 7 } else { signal };
+        return crate::outcome::ExitStatus::Signal(crate::outcome::Signal(number));
+    }
+    crate::outcome::ExitStatus::Code(status.code().unwrap_or(1))
+}
+
 /// Whether the system has overlays at all. It may still refuse one.
 pub const fn can_overlay() -> bool {
     cfg!(target_os = "linux")

@@ -50,16 +50,7 @@ impl Tree {
 fn wait_for_group(mut child: Child) -> io::Result<ExitStatus> {
     let status = child.wait()?;
     super::kill_group(child.id());
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        // Of the signals that we tell apart, only this one has another number than on Linux.
-        return Ok(ExitStatus::Signal(crate::outcome::Signal(if signal == libc::SIGBUS {
-            7
-        } else {
-            signal
-        })));
-    }
-    Ok(ExitStatus::Code(status.code().unwrap_or(1)))
+    Ok(super::exit_status(status))
 }
 
 pub fn children() -> Vec<u32> {

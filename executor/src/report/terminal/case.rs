@@ -1,10 +1,8 @@
 //! One case, in words.
 
-use super::{BOLD, DIM, GREEN, RED, Verbosity, View, YELLOW};
-use crate::outcome::{CaseReport, CaseResult, CheckReport, Difference, Figure};
+use super::{BOLD, DIM, GREEN, RED, SHOWN_ROWS, Verbosity, View, YELLOW};
+use crate::outcome::{CaseReport, CaseResult, CheckReport, Figure};
 use plan::text::{printable, printable_lines};
-
-const SHOWN_ROWS: usize = 12;
 
 pub fn render(case: &CaseReport, repeats_error: bool, view: &View) -> String {
     let (style, word) = match case.result {
@@ -57,6 +55,7 @@ pub fn explanation(case: &CaseReport, with_message: bool) -> String {
             .iter()
             .map(|warning| format!("{YELLOW}warning:{YELLOW:#} {}", printable(warning))),
     );
+    lines.extend(details.notes.iter().map(|note| format!("{DIM}note: {}{DIM:#}", printable(note))));
     let is_said =
         |message: &&String| case.failed_checks().any(|check| check.message.ends_with(*message));
     if let Some(message) = case.message.as_ref().filter(|message| {
@@ -90,21 +89,9 @@ fn check(check: &CheckReport, suite: &str) -> Vec<String> {
             text.iter().map(|text| format!("  {BOLD}{label:9}{BOLD:#} {}", printable(text))),
         );
     }
-    if let Some(Figure::Differences { total, rows }) = &failure.figure {
-        let cells = |Difference { name, row, expected, actual }: &Difference| {
-            [name, row, expected, actual].map(|cell| printable(cell).into_owned())
-        };
-        let table: Vec<_> = [["name", "row", "expected", "actual"].map(String::from)]
-            .into_iter()
-            .chain(rows.iter().map(cells))
-            .collect();
-        let [first, second, third] = [0, 1, 2].map(|column| {
-            table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(48)
-        });
-        lines.extend(table.iter().map(|[name, row, expected, actual]| {
-            format!("  {name:first$}  {row:second$}  {expected:third$}  {actual}")
-        }));
-        lines.extend((*total > rows.len()).then(|| format!("  and {} more", total - rows.len())));
+    if let Some(Figure::Differences(all)) = &failure.figure {
+        let table = super::differences(all, ["expected", "actual"], SHOWN_ROWS);
+        lines.extend(table.iter().map(|line| format!("  {line}")));
     }
     if let Some(Figure::Breaches { total: total @ 2.., rows }) = &failure.figure {
         let shown = rows.iter().take(SHOWN_ROWS);

@@ -3,6 +3,10 @@
 mod case;
 mod progress;
 mod summary;
+mod table;
+
+pub use summary::reference_change;
+pub use table::differences;
 
 pub(super) use case::explanation;
 
@@ -21,12 +25,17 @@ const GREEN: Style = AnsiColor::Green.on_default().bold();
 const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
+/// Of a table of differences or faults.
+pub const SHOWN_ROWS: usize = 12;
+
 const PENDING_BYTES: usize = 1 << 20;
 
 pub struct View {
     pub verbosity: Verbosity,
     /// The command line that reruns a case once a filter is added to it.
     pub rerun: Option<String>,
+    /// Not where a program or a question has the terminal.
+    pub shows_progress: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +74,7 @@ impl Terminal {
 
     pub fn observe(&mut self, event: Event) {
         match event {
+            Event::Started { .. } if !self.view.shows_progress => {}
             Event::Concluded(case) => self.case(case),
             Event::Progress { .. } => {
                 self.progress.observe(&event);

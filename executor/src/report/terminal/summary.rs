@@ -1,7 +1,7 @@
 //! The last lines of a run.
 
 use super::{BOLD, DIM, GREEN, RED, Verbosity, YELLOW};
-use crate::outcome::Change;
+use crate::outcome::{Change, ReferenceChange};
 use crate::report::{Exit, Report, Summary};
 use plan::text::{count, printable};
 
@@ -31,16 +31,52 @@ pub fn render(report: &Report, verbosity: Verbosity) -> String {
     };
     let (ran, seconds) = (count(executed, "command"), report.run.seconds);
     format!(
-        "\n{}{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
+        "\n{}{}{}{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
         if verbosity == Verbosity::Quiet {
             String::new()
         } else {
             tags(report, verbosity == Verbosity::Verbose)
         },
+        references(report),
         baseline(report),
+        simulator(report),
         remarks(report),
         count(cached, "case")
     )
+}
+
+fn references(report: &Report) -> String {
+    let told = |change: &ReferenceChange| {
+        let verb = if change.is_written { "wrote" } else { "did not write" };
+        format!("{BOLD}note:{BOLD:#} {verb} the reference {}", reference_change(change))
+    };
+    report.run.references.iter().map(told).collect()
+}
+
+/// Its path, and a table of what changes in it.
+pub fn reference_change(
+    ReferenceChange { path, is_new, differences, .. }: &ReferenceChange,
+) -> String {
+    let what = match differences {
+        _ if *is_new => ", which is new".into(),
+        Some(all) if all.total > 0 => {
+            let table = super::differences(all, ["old", "new"], super::SHOWN_ROWS).join("\n  ");
+            format!(", with {}\n  {table}", count(all.total, "change"))
+        }
+        Some(_) | None => String::new(),
+    };
+    format!("{}{what}\n", printable(path))
+}
+
+/// A plan does not say which simulator it was run with, or how.
+fn simulator(report: &Report) -> String {
+    let settings = report.run.settings.iter().map(|(name, value)| format!("{name}: {value}"));
+    let line = settings.rev().collect::<Vec<_>>().join("; ");
+    if report.run.settings.contains_key("simulator") {
+        format!("{DIM}{}{DIM:#}\n", printable(&line))
+    } else {
+        String::new()
+    }
 }
 
 fn baseline(report: &Report) -> String {

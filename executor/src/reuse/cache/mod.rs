@@ -50,6 +50,13 @@ pub(crate) struct Cache {
     write_failure: OnceLock<io::Error>,
 }
 
+/// An output that the cache in this folder still has.
+pub fn read_output(folder: &std::path::Path, digest: &Digest) -> Option<Vec<u8>> {
+    let settings =
+        CacheSettings { folder: folder.into(), enabled: true, max_bytes: u64::MAX, remote: None };
+    Some(Cache::open(&settings).ok()?.blob(digest)?.bytes().ok()?.into_owned())
+}
+
 impl Cache {
     pub fn open(settings: &CacheSettings) -> Result<Self, RemoteError> {
         let remote = settings.remote.as_ref().filter(|remote| settings.enabled || remote.writable);

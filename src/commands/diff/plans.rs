@@ -1,32 +1,14 @@
-//! `diff`.
+//! Which cases a change of plan adds, removes, reruns or re-checks.
 
-use super::inspect::open_whole;
+use super::{DiffArgs, Format};
+use crate::commands::inspect::open_whole;
 use crate::console;
 use anyhow::Result;
-use clap::{Args, ValueEnum};
 use executor::report::Exit;
 use plan::text::printable;
 use plan::{Assertion, Case, Contents, Run};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-
-#[derive(Args)]
-pub struct DiffArgs {
-    /// The plan before the change
-    old: PathBuf,
-    /// The plan after it
-    new: PathBuf,
-    /// How to print it
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 #[derive(Serialize)]
 struct Change<'a> {
@@ -69,6 +51,7 @@ pub fn diff(args: &DiffArgs) -> Result<Exit> {
     }));
 
     console::data(&match args.format {
+        Format::Csv => anyhow::bail!("two plans are compared as text or json"),
         Format::Json => {
             format!("{:#}\n", serde_json::json!({"changes": changes, "unchanged": unchanged}))
         }
