@@ -24,6 +24,7 @@ mod observed;
 mod on_demand;
 mod ordinary_files;
 mod other_outputs;
+mod page;
 mod peers;
 mod real_suites;
 mod relative;

@@ -101,49 +101,6 @@ fn a_run_that_cannot_start_leaves_no_older_report() {
     assert!(["r.json", "r.xml", "r.html"].iter().all(|name| !project.path(name).exists()));
 }
 
-/// What a script returns once the page has loaded in a real browser.
-fn in_browser(project: &Project, script: &str) -> Value {
-    let probe = format!(
-        "<script>const all = (q) => document.querySelectorAll(q); document.body.textContent = 'PROBE' + JSON.stringify((() => {{ {script} }})()) + 'PROBE'</script></body>"
-    );
-    project.write("probe.html", project.read("r.html").replace("</body>", &probe));
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync";
-    let ran = project.shell(&format!("chromium {flags} $([ $(id -u) = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom probe.html")).exits(0);
-    serde_json::from_str(ran.stdout.split("PROBE").nth(1).unwrap())
-        .unwrap_or_else(|_| panic!("{}", ran.text))
-}
-
-#[test]
-fn the_page_shows_failures_first_and_filters_in_a_real_browser() {
-    let Some(()) = needs("chromium --version") else { return };
-    let project = mixed();
-    let many = with(
-        case("many", "read_cif", &input(1), &is(1)),
-        &format!("matrix: {{a: &n {:?}, b: *n}}", (0..100).collect::<Vec<_>>()),
-    );
-    project
-        .write("suites/many.yaml", suite("builtin", &[many]))
-        .copy("examples/sbml/cases", "cases");
-    project.write(
-        "out/00001.csv",
-        project.read("cases/00001/00001-results.csv").replace("0,10", "0,11"),
-    );
-    project.run("run suites cases --outputs out --html r.html", 1);
-    let script = "
-        const seen = { title: document.title, badges: [...all('.badge')].slice(0, 7).map((b) => b.textContent), few: all('.case').length < 200 };
-        for (const q of ['img', 'svg.range', '.differences', '.source .marked', 'path.delivered', '#grid button', '#timeline svg']) seen[q] = all(q).length;
-        all('#filters button.error')[0].click(); seen.errors = all('.case').length;
-        all('#grid button')[0].click(); seen.clicked = all('.name')[0].textContent;
-        all('#search')[0].value = '[a=7, b=42]'; all('#search')[0].oninput(); seen.found = all('.case').length;
-        return seen;";
-    let expected = json!({
-        "title": "3 of 10,007 cases failed", "badges": ["failed", "failed", "failed", "error", "error", "error", "passed"], "few": true,
-        "img": 0, "svg.range": 1, ".differences": 1, ".source .marked": 3, "path.delivered": 2, "#grid button": 3, "#timeline svg": 1,
-        "errors": 3, "clicked": "00001", "found": 1,
-    });
-    assert_eq!(in_browser(&project, script), expected);
-}
-
 #[test]
 fn a_report_never_replaces_a_suite_and_a_failed_merge_leaves_none() {
     let project = mixed();

@@ -5,7 +5,19 @@ use std::io::{self, Write};
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     const DATA: &str = "\0";
-    let script = concat!(include_str!("figures.js"), include_str!("page.js"));
+    // Each uses only those before it.
+    let script = concat!(
+        include_str!("elements.js"),
+        include_str!("tables.js"),
+        include_str!("plots.js"),
+        include_str!("vectors.js"),
+        include_str!("structure.js"),
+        include_str!("address.js"),
+        include_str!("case.js"),
+        include_str!("list.js"),
+        include_str!("overview.js"),
+        include_str!("page.js"),
+    );
     let page = format!(
         include_str!("page.html"),
         style = include_str!("page.css"),
