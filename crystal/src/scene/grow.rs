@@ -12,8 +12,8 @@ use std::collections::VecDeque;
 pub const MOST_ATOMS: usize = 1500;
 /// Of one atom. More are a heap and no coordination.
 pub const MOST_NEIGHBOURS: usize = 24;
-/// A network is followed for at least so many atoms, and to twice the listed ones.
-const NETWORK_ATOMS: usize = 80;
+/// A network is followed until it has this many atoms more than are listed.
+const NETWORK_ATOMS: usize = 20;
 
 pub fn is_drawable(position: DVec3) -> bool {
     position.abs().max_element() < 1e3 && position.is_finite()
@@ -33,14 +33,29 @@ pub fn molecules<'s>(
     structure: &'s Structure<'s>,
     at_fault: &HashSet<&str>,
 ) -> Option<Vec<Placed<'s>>> {
-    let (finder, cell) = (BondFinder::new(structure).ok()?, structure.cell.as_ref().ok()?);
+    let finder = BondFinder::new(structure).ok()?;
+    let grown = match follow_bonds(structure, &finder, at_fault, MOST_ATOMS)? {
+        Grown { is_network: true, .. } => follow_bonds(structure, &finder, at_fault, structure.sites.len() + NETWORK_ATOMS)?,
+        whole => whole,
+    };
+    Some(grown.placed).filter(|placed| !placed.is_empty())
+}
+
+struct Grown<'s> {
+    placed: Vec<Placed<'s>>,
+    /// Some atom is bonded, through others, to itself in another cell.
+    is_network: bool,
+}
+
+/// Once it has `enough` atoms, it goes on only from sites that it has not met.
+fn follow_bonds<'s>(structure: &'s Structure<'s>, finder: &BondFinder, at_fault: &HashSet<&str>, enough: usize) -> Option<Grown<'s>> {
+    let cell = structure.cell.as_ref().ok()?;
     let sites = &structure.sites;
     let mut seeds: Vec<_> = (0..sites.len()).filter(|&index| !sites[index].is_dummy).collect();
     seeds.sort_by_key(|&index| !at_fault.contains(&*sites[index].label));
-    let enough = NETWORK_ATOMS.max(2 * sites.len());
     let spot = |position: DVec3| (position * 500.0 + 0.123).floor().as_ivec3();
 
-    let (mut placed, mut is_shown) = (Vec::new(), vec![false; sites.len()]);
+    let (mut placed, mut is_shown, mut is_network) = (Vec::new(), vec![false; sites.len()], false);
     let (mut drawn, mut followed) = (HashSet::default(), HashSet::default());
     for seed in seeds {
         let Some(position) =
@@ -60,6 +75,7 @@ pub fn molecules<'s>(
             let is_first = !std::mem::replace(&mut is_shown[index], true);
             let is_new_in_cell =
                 followed.insert((index, spot(atom.position).rem_euclid(IVec3::splat(500))));
+            is_network |= !is_new_in_cell;
             if !is_first && (!is_new_in_cell || placed.len() > enough) {
                 continue;
             }
@@ -86,5 +102,5 @@ pub fn molecules<'s>(
             }
         }
     }
-    Some(placed).filter(|placed| !placed.is_empty())
+    Some(Grown { placed, is_network })
 }

@@ -49,7 +49,7 @@ function differencesTable(rows) {
   const patched = rows.filter((row) => row.patch);
   const patches = html("div");
   const patch = (row) => disclosure({}, `The lines that differ in ${row.name}`, () => patchFigure(row.patch), patched.length === 1);
-  return html("div", {}, table(headings, rows, cells), patches, appendInPortions(patches, patched, patch, ROWS_AT_FIRST, ROWS_AT_A_TIME));
+  return html("div", { class: "stacks" }, table(headings, rows, cells), patches, appendInPortions(patches, patched, patch, ROWS_AT_FIRST, ROWS_AT_A_TIME));
 }
 
 // Categories come in the order of their gravest differences.

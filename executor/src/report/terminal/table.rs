@@ -16,7 +16,7 @@ pub fn differences(all: &Differences, headings: [&str; 2], most: usize) -> Vec<S
     };
     let head = ["name", "row", headings[0], headings[1]].map(String::from);
     let table: Vec<_> = shown.iter().map(|row| cells(row)).collect();
-    let [first, second, third] = [0, 1, 2].map(|column| {
+    let [first, second, third, fourth] = [0, 1, 2, 3].map(|column| {
         table
             .iter()
             .chain([&head])
@@ -28,9 +28,10 @@ pub fn differences(all: &Differences, headings: [&str; 2], most: usize) -> Vec<S
     let mut lines =
         vec![format!("{:first$}  {:second$}  {:third$}  {}", head[0], head[1], head[2], head[3])];
     for ([name, row, expected, actual], difference) in table.iter().zip(&shown) {
+        let gap = fourth.saturating_sub(actual.chars().count());
         let in_su = difference
             .in_su
-            .map(|times| format!("  {DIM}{times:.1} s.u.{DIM:#}"))
+            .map(|times| format!("{:gap$}  {DIM}{times:.1} s.u.{DIM:#}", ""))
             .unwrap_or_default();
         lines.push(format!(
             "{name:first$}  {row:second$}  {expected:third$}  {}{in_su}",
