@@ -1,6 +1,11 @@
-# Compile once, execute in shards, and merge. Copy it to .github/workflows/.
+# Builds an application's image, and tests it from there. Copy it to .github/workflows/.
+# It expects `backend: container` and `image: my-application` in qcrbox-suite.yaml.
 name: test suites
-on: [pull_request]
+on:
+  pull_request:
+  # Pull requests start from the results that the main branch has saved.
+  push:
+    branches: [main]
 permissions:
   contents: read
 env:
@@ -8,56 +13,39 @@ env:
   QCRBOX_SUITE: ${{ vars.QCRBOX_SUITE }}
 
 jobs:
-  compile:
+  test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: pipx install "$QCRBOX_SUITE"
-      - run: qcrbox-suite compile --format github -o plan.bin
-      - uses: actions/upload-artifact@v4
-        with: {name: plan, path: plan.bin}
+      # Mistakes in the suites show before the image is built.
+      - run: qcrbox-suite compile --format github
 
-  execute:
-    needs: compile
-    runs-on: ubuntu-latest
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: [1, 2, 3, 4]
-    steps:
-      # For qcrbox-suite.yaml and local applications. The plan itself needs no checkout.
-      - uses: actions/checkout@v4
-      - run: pipx install "$QCRBOX_SUITE"
-      - uses: actions/download-artifact@v4
-        with: {name: plan}
-      - uses: actions/cache@v4
+      # Results belong to an image's layers, so they are reused only if its layers are.
+      - uses: docker/setup-buildx-action@v4
+      - uses: docker/build-push-action@v7
+        with:
+          context: .
+          tags: my-application
+          load: true
+          cache-from: type=gha
+          cache-to: type=gha,mode=max
+
+      - uses: actions/cache/restore@v6
+        id: results
         with:
           path: build/cache
-          key: results-${{ matrix.shard }}-${{ github.sha }}
-          restore-keys: results-${{ matrix.shard }}-
-      # Start the QCrBox stack here, unless every application runs locally.
-      - run: qcrbox-suite execute plan.bin --shard "$SHARD/4" --report-json "shard-$SHARD.json"
-        env:
-          SHARD: ${{ matrix.shard }}
-      - uses: actions/upload-artifact@v4
-        if: always()
+          key: results-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: results-
+      - run: qcrbox-suite execute --html report.html --report-json report.json
+      # Also after a failure, so that the next push reruns only what it touches.
+      - uses: actions/cache/save@v6
+        if: ${{ !cancelled() && steps.results.outcome == 'success' }}
         with:
-          name: shard-${{ matrix.shard }}
-          path: shard-*.json
-
-  merge:
-    needs: execute
-    if: always()
-    runs-on: ubuntu-latest
-    steps:
-      - run: pipx install "$QCRBOX_SUITE"
-      - uses: actions/download-artifact@v4
-        with: {pattern: shard-*, merge-multiple: true}
-      - run: qcrbox-suite merge shard-*.json --junit junit.xml --html report.html
-      - uses: actions/upload-artifact@v4
-        if: always()
+          path: build/cache
+          key: ${{ steps.results.outputs.cache-primary-key }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
         with:
           name: reports
-          path: |
-            report.html
-            junit.xml
+          path: report.*

@@ -57,6 +57,7 @@ fn plan(bytes: &[u8]) {
     let decoded: plan::Body = plan::format::v2::decode(bytes).unwrap_or_default();
     let systems = decoded.actions.into_iter().map(|action| action.system).collect();
     let suite = plan::Suite {
+        repository_path: None,
         path: String::new(),
         case_names: vec![String::new(); decoded.cases.len()],
         systems,

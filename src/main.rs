@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod config;
 mod console;
+mod github;
 mod mapped;
 mod outputs;
 

@@ -199,14 +199,16 @@ impl Compiled {
 impl Context<'_> {
     fn pack(
         &self,
-        path: &str,
+        origin: &discover::Source,
         case_names: Vec<String>,
         body: &Body,
         source: Option<&str>,
     ) -> Suite {
         let systems: BTreeSet<_> = body.actions.iter().map(|action| &action.system).collect();
         Suite {
-            path: path.into(),
+            path: origin.name.clone(),
+            repository_path: plan::disk::repository_path(&origin.real)
+                .filter(|path| *path != origin.name),
             case_names,
             systems: systems.into_iter().cloned().collect(),
             body: self.files.store(&plan::format::v2::encode(body)),

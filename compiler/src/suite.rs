@@ -341,7 +341,7 @@ fn assemble(cases: Vec<Compiled>, source: &Source, text: &str, context: &Context
         names.push(name);
     }
     unit.has_cases = true;
-    unit.suite = (!names.is_empty()).then(|| context.pack(&source.name, names, &body, Some(text)));
+    unit.suite = (!names.is_empty()).then(|| context.pack(source, names, &body, Some(text)));
 }
 
 fn has_error(mistakes: &Mistakes) -> bool {

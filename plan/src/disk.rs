@@ -62,7 +62,10 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> i
     let create = || builder.make_in(folder, open);
     let mut file = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
     fill(file.as_file_mut())?;
-    Ok(file.persist(path)?)
+    // On Windows, only the standard library's rename replaces a file that is open.
+    fs::rename(file.path(), path)?;
+    file.disable_cleanup(true);
+    Ok(file.into_file())
 }
 
 /// Like [`replace`], for a path that the user chose. A link, a device or a pipe is written
@@ -143,6 +146,15 @@ pub fn plain_name(text: &str) -> String {
 /// A path with forward slashes, as plans and reports spell it on every platform.
 pub fn portable(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// As a CI service names a file. `None` outside a git work tree.
+pub fn repository_path(real: &Path) -> Option<String> {
+    // In a submodule, `.git` is a file.
+    let root_by =
+        |is_git: fn(&Path) -> bool| real.ancestors().find(|folder| is_git(&folder.join(".git")));
+    let root = root_by(Path::is_dir).or_else(|| root_by(Path::exists))?;
+    Some(portable(real.strip_prefix(root).ok()?))
 }
 
 /// An absolute path with its links resolved, also where they lead to nothing yet.

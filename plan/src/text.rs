@@ -8,16 +8,25 @@ pub fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
 }
 
-/// Spells out whatever a terminal would act on, line ends included.
+/// GitHub's runner obeys this anywhere in a line.
+pub const CI_COMMAND: &str = "##[";
+
+/// Spells out whatever a terminal or a CI runner would act on, line ends included.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if !text.contains(is_unprintable)
+        && !text.contains(CI_COMMAND)
+        && !text.trim_start().starts_with("::")
+    {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len() + 8);
     for c in text.chars() {
         if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
-    shown.into()
+    if shown.trim_start().starts_with("::") {
+        shown = shown.replacen("::", "\\::", 1);
+    }
+    shown.replace(CI_COMMAND, "##\\[").into()
 }
 
 /// Like [`printable`], for text of several lines.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use compiler::{Compiled, Options, References};
 use executor::report::Exit;
 use plan::file::{Plan, Spool};
-use plan::finding::{Finding, Severity};
+use plan::finding::{Finding, SarifRule, Severity};
 use plan::text::{count, printable};
 use rayon::prelude::*;
 use serde_json::json;
@@ -150,11 +150,28 @@ fn report(compiled: &Compiled, args: &SourceArgs) -> Result<bool> {
             }
             console::styled(&text)?;
         }
-        Format::Github => console::data(
-            &findings.iter().map(Finding::annotation).map(|line| line + "\n").collect::<String>(),
-        )?,
+        Format::Github => {
+            let mut annotations: Vec<_> = findings.par_iter().map(Finding::annotation).collect();
+            annotations.sort_by_key(|annotation| annotation.severity != Severity::Error);
+            console::data(
+                &annotations
+                    .iter()
+                    .map(|annotation| annotation.command() + "\n")
+                    .collect::<String>(),
+            )?;
+            if !findings.is_empty() {
+                crate::github::add_to_summary(
+                    &(count(errors, "error") + &warnings(compiled)),
+                    &annotations,
+                );
+            }
+        }
         Format::Sarif => {
-            let rules = compiler::rules::RULES.iter().map(|rule| (rule.name, rule.reason));
+            let rules = compiler::rules::RULES.iter().map(|rule| SarifRule {
+                name: rule.name,
+                reason: rule.reason,
+                help: super::reference::explanation(rule),
+            });
             console::data(&format!("{:#}\n", plan::finding::sarif(findings, rules)))?;
         }
         Format::Json => {

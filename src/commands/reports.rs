@@ -1,11 +1,12 @@
 //! The end of `execute`, `run` and `merge`: the summary and the report files.
 
 use crate::cli::ReportArgs;
+use crate::github;
 use crate::outputs::{Outputs, among};
 use anyhow::{Context, Result, anyhow};
 use executor::report::terminal::Terminal;
 use executor::report::{self, Exit, FileFormat, Report};
-use plan::text::printable;
+use plan::finding::github::SHOWN_ANNOTATIONS;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
@@ -42,8 +43,13 @@ impl Baseline {
 
 pub fn finish(report: &Report, args: &ReportArgs, mut terminal: Terminal) -> Result<Exit> {
     terminal.finish(report);
-    if std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true") {
-        report::annotations(report).for_each(|line| terminal.say(&printable(&line)));
+    if github::is_running_us() {
+        let annotations = report::annotations(report);
+        annotations
+            .iter()
+            .take(SHOWN_ANNOTATIONS)
+            .for_each(|annotation| terminal.say(&annotation.command()));
+        github::add_to_summary(&report.summary.in_words(), &annotations);
     }
     // One file that cannot be written does not cost the others.
     let outputs = Outputs::of_reports(args);

@@ -387,7 +387,7 @@ fn command_line(written: &OneOrMany, folder: &Path) -> Result<CommandLine> {
             };
             program
                 .into_iter()
-                .chain(shlex::split(rest).with_context(|| {
+                .chain(split(rest, cfg!(windows)).with_context(|| {
                     format!("the command `{text}` has a quote that is not closed")
                 })?)
                 .collect()
@@ -395,4 +395,26 @@ fn command_line(written: &OneOrMany, folder: &Path) -> Result<CommandLine> {
     };
     ensure!(!words.is_empty(), "a command is empty; name a program");
     Ok(CommandLine { words, folder: folder.into() })
+}
+
+/// On Windows a backslash parts the folders of a path, and escapes nothing.
+fn split(text: &str, keeps_backslashes: bool) -> Option<Vec<String>> {
+    if !keeps_backslashes {
+        return shlex::split(text);
+    }
+    let words = shlex::split(&text.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_command_keeps_its_backslashes_on_windows() {
+        let text = r#""C:\My Tools\sim.exe" \\host\w.py %o\"#;
+        assert_eq!(
+            super::split(text, true).unwrap(),
+            [r"C:\My Tools\sim.exe", r"\\host\w.py", r"%o\"]
+        );
+        assert_eq!(super::split(r"my\ sim %o", false).unwrap(), ["my sim", "%o"]);
+    }
 }

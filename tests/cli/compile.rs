@@ -297,7 +297,7 @@ fn findings_come_in_four_formats_and_warnings_can_be_denied() {
     let ran = project
         .run("validate --format github", 0)
         .says("::warning file=suites/a%2Cb.yaml,line=7,col=56,title=status-warning::")
-        .says("100%25%0A::x");
+        .says("100%25%0A\\::x");
     assert_eq!(ran.stdout.lines().count(), 1);
     assert_eq!(
         project.run("validate --format sarif", 0).json()["runs"][0]["results"][0]["ruleId"],

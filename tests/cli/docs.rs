@@ -28,13 +28,39 @@ fn example_project(server: &Server) -> Project {
     project
 }
 
+/// Each with its language.
+fn examples(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|fenced| fenced.split_once('\n'))
+}
+
+/// Its examples build on each other. A file is named in its first line.
+#[test]
+fn the_tutorial_works_from_start_to_end() {
+    let home = Project::new();
+    let project =
+        example_project(&Server::fake(true)).with_variable("HOME", home.path("").to_str().unwrap());
+    let mut folder = String::new();
+    for (language, example) in examples(include_str!("../../docs/tutorial.md")) {
+        match language {
+            "console" => console(&project, example, &mut folder),
+            _ => {
+                _ = home
+                    .write(&format!("tutorial/{}", &example.lines().next().unwrap()[2..]), example)
+            }
+        }
+    }
+}
+
+#[test]
+fn the_page_of_rules_is_what_their_tables_say() {
+    assert_eq!(Project::new().run("explain --page", 0).stdout, include_str!("../../docs/rules.md"));
+}
+
 #[test]
 fn every_example_works() {
     let server = Server::fake(true);
-    for (path, text) in pages() {
-        for (language, example) in
-            text.split("```").skip(1).step_by(2).filter_map(|fenced| fenced.split_once('\n'))
-        {
+    for (path, text) in pages().into_iter().filter(|(path, _)| !path.ends_with("tutorial.md")) {
+        for (language, example) in examples(&text) {
             let project = example_project(&server);
             match language {
                 "yaml" => yaml(&project, example),
@@ -44,7 +70,7 @@ fn every_example_works() {
                 "console"
                     if example.contains("examples/gemmi")
                         && needs("python3 -c 'import gemmi'").is_none() => {}
-                "console" => console(&project, example),
+                "console" => console(&project, example, &mut String::new()),
                 "json" => json_example(&project, &serde_json::from_str(example).unwrap()),
                 "sh" => assert!(
                     example
@@ -100,8 +126,9 @@ fn yaml(project: &Project, example: &str) {
     project.run("run suites/example.yaml --deny-warnings", 0);
 }
 
-/// Every command must succeed and print the lines shown, apart from times and what `...` stands for.
-fn console(project: &Project, example: &str) {
+/// Every command must print the lines shown, apart from times and what `...` stands for. It must
+/// succeed unless they show a failure or a difference. `folder` holds the last `cd`.
+fn console(project: &Project, example: &str, folder: &mut String) {
     let timeless = |line: &str| {
         let words: Vec<_> = line.split(' ').collect();
         let is_time =
@@ -112,13 +139,14 @@ fn console(project: &Project, example: &str) {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    let mut folder = String::new();
     for (command, shown) in example.split("$ ").skip(1).filter_map(|step| step.split_once('\n')) {
         if command.starts_with("cd ") {
-            folder = format!("{command};");
+            *folder = format!("{command};");
             continue;
         }
-        let ran = project.shell(&format!("{folder}{command}")).exits(0);
+        let is_red =
+            ["FAIL", " s.u.", "1 difference", "Outputs"].iter().any(|sign| shown.contains(sign));
+        let ran = project.shell(&format!("{folder}{command}")).exits(is_red.into());
         for line in shown.lines().map(timeless) {
             let fits = |printed: String| {
                 line.strip_suffix("...").map_or(printed == line, |start| printed.starts_with(start))
@@ -162,15 +190,26 @@ fn json_example(project: &Project, example: &Value) {
 #[test]
 fn links_and_paths_lead_somewhere() {
     for (path, text) in pages() {
-        for target in text
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next())
-            .filter(|target| !target.starts_with("http"))
-        {
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let anchor_of = |heading: &str| {
+                heading
+                    .trim_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(['?', ',', '\'', '`'], "")
+                    .replace(' ', "-")
+            };
+            let has_anchor = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor_of(line) == anchor)
+            };
             assert!(
-                path.with_file_name(target).exists() || target.is_empty(),
-                "{}: {target}",
+                target.exists() && (anchor.is_empty() || has_anchor()),
+                "{}: {link}",
                 path.display()
             );
         }

@@ -175,6 +175,24 @@ fn python_is_imported_once_and_cases_share_no_state() {
         .gives("failed passed passed passed failed");
 }
 
+/// As on macOS, where a fork after imports is unsafe.
+#[test]
+fn a_bridge_that_must_not_fork_gives_the_same_verdicts() {
+    let Some(project) = python_project("") else { return };
+    let project = project.with_variable(
+        "QCRBOX_SUITE_BRIDGE",
+        include_str!("../../executor/src/backend/command/bridge.py"),
+    );
+    let cases = [
+        work("one", &format!("{}, {}", is(1), prints("stdout", "calls: 1"))),
+        work("raise", &prints("error", "ValueError: no atoms")),
+        work("crash", SUCCEEDS),
+        work("two", &is(2)),
+    ];
+    project.suite("tool", &cases).run("run --jobs 1", 1).gives("passed passed failed failed");
+    assert_eq!(project.read("side/imports.log"), "xxxxx");
+}
+
 #[test]
 fn an_import_error_or_a_hang_costs_one_case() {
     let Some(project) = python_project("") else { return };

@@ -32,6 +32,7 @@ mod reports;
 mod sbml;
 mod selection;
 mod server;
+mod services;
 mod specs;
 mod stack_endings;
 mod stale_passes;

@@ -201,16 +201,6 @@ fn a_shared_folder_serves_a_second_machine_and_is_verified() {
         .ran(1, 0);
 }
 
-fn with_s3(project: Project, endpoint: &str) -> Project {
-    let variables = [
-        ("AWS_ENDPOINT_URL", endpoint),
-        ("AWS_ACCESS_KEY_ID", "tester"),
-        ("AWS_SECRET_ACCESS_KEY", "tester-secret"),
-        ("AWS_REGION", "us-east-1"),
-    ];
-    variables.iter().fold(project, |project, (name, value)| project.with_variable(name, value))
-}
-
 #[test]
 fn an_s3_bucket_serves_a_second_machine() {
     let Some(endpoint) = std::env::var("TEST_S3_ENDPOINT")

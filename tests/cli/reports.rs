@@ -59,8 +59,8 @@ fn names_and_outputs_stay_text_on_the_terminal_and_in_ci() {
         .omits("\u{202E}");
     let commands: Vec<_> =
         ran.text.lines().filter(|line| line.trim_start().starts_with("::")).collect();
-    assert_eq!(commands.len(), 3, "{}", ran.text);
-    assert!(commands.iter().all(|line| line.starts_with("::error file=suites/suite.yaml,line=")));
+    assert_eq!(commands.len(), 4, "{}", ran.text);
+    assert!(commands.iter().all(|line| line.starts_with("::error file=suites/suite.yaml,")));
 }
 
 #[test]
@@ -79,17 +79,11 @@ fn debug_saves_the_outputs_of_failures_even_from_the_cache() {
     let project = mixed();
     project.run("run", 1);
     project.run("run --debug --log-dir kept", 1).says("a summary are in kept/");
-    let saved: Vec<_> = files_under(&project.path("kept"))
-        .iter()
-        .map(|file| std::fs::read_to_string(file).unwrap())
-        .collect();
-    assert_eq!(saved[0], "data_x\n_x.y 3\n");
-    assert!(
-        saved.len() == 4
-            && saved[2].contains("no-such-program")
-            && saved[1].contains("stop-commands")
-            && saved[3].contains("noisy: failed")
-    );
+    let read = |name: &str| project.shell(&format!("cat kept/*/{name}")).exits(0);
+    assert_eq!(read("2-*/out.cif").stdout, "data_x\n_x.y 3\n");
+    read("3-noisy/stderr.txt").says("stop-commands");
+    read("4-absent/stderr.txt").says("no-such-program");
+    read("summary.log").says("noisy: failed").omits("fine");
 }
 
 #[test]

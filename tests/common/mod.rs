@@ -1,7 +1,7 @@
 //! A project in a temporary folder, and small builders of suites.
 
 mod fake_registry;
-mod http;
+pub mod http;
 pub mod server;
 pub mod shared;
 
@@ -382,4 +382,14 @@ pub fn needs(probe: &str) -> Option<()> {
     let found =
         Command::new("sh").args(["-c", probe]).output().is_ok_and(|output| output.status.success());
     found.then_some(()).or_else(|| skip(&format!("`{probe}` to work")))
+}
+
+pub fn with_s3(project: Project, endpoint: &str) -> Project {
+    let variables = [
+        ("AWS_ENDPOINT_URL", endpoint),
+        ("AWS_ACCESS_KEY_ID", "tester"),
+        ("AWS_SECRET_ACCESS_KEY", "tester-secret"),
+        ("AWS_REGION", "us-east-1"),
+    ];
+    variables.iter().fold(project, |project, (name, value)| project.with_variable(name, value))
 }

@@ -99,7 +99,7 @@ pub(crate) fn compile(
                 Err(findings) => unit.findings.extend(findings),
             }
         }
-        unit.suite = (!names.is_empty()).then(|| context.pack(&source.name, names, &body, None));
+        unit.suite = (!names.is_empty()).then(|| context.pack(source, names, &body, None));
         units.push(unit);
     }
     Ok(units)

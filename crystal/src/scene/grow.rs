@@ -35,7 +35,9 @@ pub fn molecules<'s>(
 ) -> Option<Vec<Placed<'s>>> {
     let finder = BondFinder::new(structure).ok()?;
     let grown = match follow_bonds(structure, &finder, at_fault, MOST_ATOMS)? {
-        Grown { is_network: true, .. } => follow_bonds(structure, &finder, at_fault, structure.sites.len() + NETWORK_ATOMS)?,
+        Grown { is_network: true, .. } => {
+            follow_bonds(structure, &finder, at_fault, structure.sites.len() + NETWORK_ATOMS)?
+        }
         whole => whole,
     };
     Some(grown.placed).filter(|placed| !placed.is_empty())
@@ -48,7 +50,12 @@ struct Grown<'s> {
 }
 
 /// Once it has `enough` atoms, it goes on only from sites that it has not met.
-fn follow_bonds<'s>(structure: &'s Structure<'s>, finder: &BondFinder, at_fault: &HashSet<&str>, enough: usize) -> Option<Grown<'s>> {
+fn follow_bonds<'s>(
+    structure: &'s Structure<'s>,
+    finder: &BondFinder,
+    at_fault: &HashSet<&str>,
+    enough: usize,
+) -> Option<Grown<'s>> {
     let cell = structure.cell.as_ref().ok()?;
     let sites = &structure.sites;
     let mut seeds: Vec<_> = (0..sites.len()).filter(|&index| !sites[index].is_dummy).collect();

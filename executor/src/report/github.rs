@@ -1,15 +1,61 @@
-//! Marks the YAML line of each failed check in GitHub Actions.
+//! What keeps a run from passing, for GitHub Actions.
 
 use super::Report;
+use crate::outcome::{CaseReport, CaseResult, Change};
 use plan::finding::Severity;
-use plan::finding::github::{Place, annotation};
+use plan::finding::github::Annotation;
+use std::cmp::Reverse;
 
-pub fn annotations(report: &Report) -> impl Iterator<Item = String> {
-    report.cases.iter().filter(|case| case.result.is_red()).flat_map(|case| {
-        case.failed_checks().filter_map(|check| {
-            let source = check.failure.as_ref()?.source.as_ref()?;
-            let place = Place { file: &case.suite, line: source.line, column: source.column };
-            Some(annotation(Severity::Error, place, &case.name, &check.message))
-        })
-    })
+/// The worst first, and one for every case before a second for any.
+pub fn annotations(report: &Report) -> Vec<Annotation> {
+    let counts = |case: &&CaseReport| match report.run.baseline {
+        Some(_) => case.details().change == Some(Change::Worse),
+        None => case.result.is_red(),
+    };
+    let (mut ranked, mut errors) = (Vec::new(), foldhash::HashSet::default());
+    for case in report.cases.iter().filter(counts) {
+        // A server that is down says the same for every case.
+        let is_repeat = case.result != CaseResult::Failed && !errors.insert(&case.message);
+        let rank = |place: usize| (is_repeat, place, Reverse(case.result));
+        ranked.extend(
+            of_case(case, report)
+                .into_iter()
+                .enumerate()
+                .map(|(place, annotation)| (rank(place), annotation)),
+        );
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, annotation)| annotation).collect()
+}
+
+fn of_case(case: &CaseReport, report: &Report) -> Vec<Annotation> {
+    let annotation = |check: Option<&crate::outcome::CheckReport>, message: &str| Annotation {
+        severity: Severity::Error,
+        file: Some(
+            report
+                .run
+                .repository_paths
+                .get(&*case.suite)
+                .map_or(&*case.suite, String::as_str)
+                .into(),
+        ),
+        position: check
+            .and_then(|check| check.failure.as_ref()?.source.as_ref())
+            .map(|source| (source.line, source.column)),
+        title: case.name.clone(),
+        message: message.into(),
+    };
+    let own: Vec<_> = case
+        .failed_checks()
+        .filter(|check| !check.is_moot)
+        .map(|check| annotation(Some(check), &check.message))
+        .collect();
+    if own.is_empty() {
+        vec![annotation(
+            case.failed_checks().next(),
+            case.message.as_deref().unwrap_or(case.result.word()),
+        )]
+    } else {
+        own
+    }
 }

@@ -62,6 +62,9 @@ pub struct RunFacts {
     pub settings: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub references: Vec<ReferenceChange>,
+    /// Of the suites that a CI service would call otherwise.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub repository_paths: BTreeMap<String, String>,
     /// The folder of `--save-outputs`, as it was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub saved_outputs: Option<String>,
@@ -134,6 +137,23 @@ impl Report {
 }
 
 impl Summary {
+    pub fn in_words(&self) -> String {
+        let Summary { passed, failed, error, blocked, skipped, known_failure, .. } = *self;
+        let others = [
+            (failed, "failed"),
+            (error, if error == 1 { "error" } else { "errors" }),
+            (blocked, "blocked"),
+            (known_failure, if known_failure == 1 { "known failure" } else { "known failures" }),
+            (skipped, "skipped"),
+        ];
+        let others: String = others
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, word)| format!(", {number} {word}"))
+            .collect();
+        format!("{passed} passed{others}")
+    }
+
     /// The cases that came to a verdict.
     pub fn checked(&self) -> usize {
         self.passed + self.failed + self.known_failure

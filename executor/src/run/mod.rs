@@ -168,6 +168,11 @@ fn execute_in_temporary_folder(
         ),
         settings: connect::describe(&context),
         references: aftermath.references,
+        repository_paths: plan
+            .suites()
+            .iter()
+            .filter_map(|suite| Some((suite.path.clone(), suite.repository_path.clone()?)))
+            .collect(),
         saved_outputs: None,
         baseline: None,
     };

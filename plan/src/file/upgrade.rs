@@ -38,6 +38,7 @@ pub fn from_format_1(
     let convert = |stored: v1::types::Suite| {
         let body = v2::encode(&v1::decode(&spool.get(&Digest(stored.body))?).ok_or(BAD_SUITE)?);
         let suite = Suite {
+            repository_path: None,
             path: stored.path,
             case_names: stored.case_names,
             systems: stored.systems.into_iter().map(Into::into).collect(),

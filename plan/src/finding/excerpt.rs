@@ -1,6 +1,6 @@
 //! A few lines of a source file with one part marked. Findings and failed checks both show these.
 
-use crate::text::{is_unprintable, printable};
+use crate::text::{CI_COMMAND, is_unprintable, printable};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -73,8 +73,10 @@ impl<'a> SourceText<'a> {
             line_end(around.end.saturating_sub(1).max(marked.start)).min(end + CONTEXT_BYTES),
         )
         .max(end);
-        let shown =
-            |part: &str| part.replace(|c| c != '\n' && c != '\t' && is_unprintable(c), "\u{FFFD}");
+        let shown = |part: &str| {
+            part.replace(|c| c != '\n' && c != '\t' && is_unprintable(c), "\u{FFFD}")
+                .replace(CI_COMMAND, "#＃[")
+        };
         let (before, part) = (shown(&text[from..start]), shown(&text[start..end]));
         Excerpt {
             line: self.line_of(marked.start),
@@ -87,6 +89,12 @@ impl<'a> SourceText<'a> {
 }
 
 impl Excerpt {
+    pub(super) fn marked_characters(&self) -> usize {
+        self.text
+            .get(self.marked.start as usize..self.marked.end as usize)
+            .map_or(0, |part| part.chars().count())
+    }
+
     pub(super) fn snippet<'a>(
         &'a self,
         path: &'a str,

@@ -5,7 +5,7 @@ pub mod github;
 mod sarif;
 
 pub use excerpt::{Excerpt, SourceText, Span};
-pub use sarif::sarif;
+pub use sarif::{SarifRule, sarif};
 
 use crate::text::{printable, printable_lines};
 use annotate_snippets::{Group, Level, Origin, Renderer};
@@ -62,13 +62,19 @@ impl Finding {
             .render(&[group.element(Level::HELP.message(printable_lines(&self.help)))])
     }
 
-    pub fn annotation(&self) -> String {
-        let place = github::Place { file: &self.file, line: self.line, column: self.column };
-        github::annotation(
-            self.severity,
-            place,
-            self.rule,
-            &format!("{}\nhelp: {}", self.message, self.help),
-        )
+    pub fn annotation(&self) -> github::Annotation {
+        github::Annotation {
+            severity: self.severity,
+            file: Some(self.repository_path()),
+            position: Some((self.line, self.column)),
+            title: self.rule.into(),
+            message: format!("{}\nhelp: {}", self.message, self.help),
+        }
+    }
+
+    fn repository_path(&self) -> String {
+        let real = crate::disk::real_path(self.file.as_ref()).ok();
+        real.and_then(|real| crate::disk::repository_path(&real))
+            .unwrap_or_else(|| self.file.clone())
     }
 }

@@ -9,6 +9,8 @@ use std::time::Duration;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Suite {
     pub path: String,
+    /// Where a CI service would call it otherwise.
+    pub repository_path: Option<String>,
     pub case_names: Vec<String>,
     pub systems: Vec<System>,
     /// The blob that holds its [`Body`].

@@ -3,7 +3,7 @@
 Started as `python -c THIS SPEC FOLDER`. It answers each JSON line on standard input with one on
 standard output. Imports happen here, once. All other work happens in a forked child, so that no
 case sees another's state. With one request as a third argument, it answers that alone, into a
-file, and leaves its streams to the command.
+file. That serves a debugger, and macOS, where a fork after imports is unsafe.
 """
 
 from __future__ import annotations
@@ -28,6 +28,8 @@ Message = dict[str, Any]
 Operation = Callable[[Message], Any]
 SPEC = MODULES = Path()
 TOOLS = "qcrboxtools.cif.cif2cif"
+# This program, where each child is to be started afresh and not forked.
+OWN_SOURCE = os.environ.pop("QCRBOX_SUITE_BRIDGE", None)
 
 
 class NeverStarted(Exception):
@@ -257,6 +259,19 @@ def in_child(
         return reply
 
 
+def in_new_python(request: Message) -> Message:
+    with tempfile.NamedTemporaryFile() as answer:
+        own = json.dumps({**request, "reply": answer.name})
+        words = [sys.executable, "-c", str(OWN_SOURCE), str(SPEC), os.getcwd(), own]
+        status = os.waitpid(os.posix_spawn(sys.executable, words, os.environ), 0)[1]
+        exited = failure({"exited": os.waitstatus_to_exitcode(status)}, "")
+        reply: Message = json.loads(answer.read() or "null") or exited
+        return reply
+
+
+IN_CHILDREN: dict[str, Operation] = {own.__name__: own for own in (call, unify, convert, merge)}
+
+
 def serve(modules: Path, folder: Path, more: dict[str, Operation]) -> None:
     global MODULES
     MODULES = modules
@@ -268,8 +283,8 @@ def serve(modules: Path, folder: Path, more: dict[str, Operation]) -> None:
     os.chdir(folder)
     ignore_the_applications_bytecode()
     handlers = {"load": here(load), "format": here(format_field)}
-    for operation in (call, unify, convert, merge):
-        handlers[operation.__name__] = functools.partial(in_child, operation)
+    for name, operation in IN_CHILDREN.items():
+        handlers[name] = in_new_python if OWN_SOURCE else functools.partial(in_child, operation)
     handlers.update(more)
     for line in requests:
         request = json.loads(line)
@@ -277,21 +292,24 @@ def serve(modules: Path, folder: Path, more: dict[str, Operation]) -> None:
         print(json.dumps({"id": request["id"], **reply}), file=replies, flush=True)
 
 
-def answer_attached(request: Message) -> None:
-    def import_and_call(request: Message) -> str | None:
-        import_application(request["module"])
-        return call(request)
+def answer_alone(request: Message) -> None:
+    def import_and_work(request: Message) -> Any:
+        import_application(request.get("module", TOOLS))
+        return IN_CHILDREN[request["op"]](request)
 
+    is_attached = request["op"] == "call" and "streams" not in request
+    if not is_attached:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.path[:] = [str(MODULES), *filter(None, sys.path)]
     ignore_the_applications_bytecode()
-    reply = {"id": request["id"], **attempt(import_and_call, request)}
-    Path(request["folder"], request["reply"]).write_text(json.dumps(reply))
+    answer = Path(request["reply"]).absolute()
+    answer.write_text(json.dumps({"id": request["id"], **attempt(import_and_work, request)}))
 
 
 if __name__ == "__main__":
     SPEC = Path(sys.argv[1])
     MODULES = SPEC.parent
     if len(sys.argv) > 3:
-        answer_attached(json.loads(sys.argv.pop()))
+        answer_alone(json.loads(sys.argv.pop()))
     else:
         serve(MODULES, Path(sys.argv[2]), {})

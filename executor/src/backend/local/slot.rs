@@ -86,6 +86,9 @@ impl SlotSite<'_, '_> {
                     application.spec_path.clone().into(),
                     folder.into(),
                 ]);
+                if cfg!(target_os = "macos") {
+                    program.set("QCRBOX_SUITE_BRIDGE", BRIDGE_SOURCE);
+                }
                 // Python lists the folder that it starts in, and so would depend on every file there.
                 program.folder = plan::disk::folder_of(folder).into();
                 (Bridge::new(Worker::start(program)?), mount)

@@ -117,7 +117,8 @@ fn failure(first: &Comparison, ranking: Ranking) -> Box<Failure> {
     reason.extend(found.rows[0].in_su.map(|times| format!(", which is {times:.1} s.u.")));
     let moved = first.differences.iter().filter(|found| found.aspect == Aspect::Position).count();
     if moved > 0 {
-        reason += &format!("; {moved} of {} moved too far, and the RMS shift is {:.4} Å",
+        reason += &format!(
+            "; {moved} of {} moved too far, and the RMS shift is {:.4} Å",
             count(first.paired, "atom"),
             first.rms_shift
         );

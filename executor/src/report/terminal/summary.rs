@@ -9,20 +9,7 @@ use plan::text::{count, printable};
 const TAG_ROWS: usize = 20;
 
 pub fn render(report: &Report, verbosity: Verbosity) -> String {
-    let Summary { passed, failed, error, blocked, skipped, known_failure, executed, cached } =
-        report.summary;
-    let others = [
-        (failed, "failed"),
-        (error, if error == 1 { "error" } else { "errors" }),
-        (blocked, "blocked"),
-        (known_failure, if known_failure == 1 { "known failure" } else { "known failures" }),
-        (skipped, "skipped"),
-    ];
-    let others: String = others
-        .iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, word)| format!(", {number} {word}"))
-        .collect();
+    let Summary { executed, cached, .. } = report.summary;
     let (style, ending) = match report.exit() {
         Exit::Passed => (GREEN, ""),
         Exit::Interrupted => (RED, " Interrupted."),
@@ -31,7 +18,7 @@ pub fn render(report: &Report, verbosity: Verbosity) -> String {
     };
     let (ran, seconds) = (count(executed, "command"), report.run.seconds);
     format!(
-        "\n{}{}{}{}{}{style}{passed} passed{others}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
+        "\n{}{}{}{}{}{style}{}{style:#} in {seconds:.2} s: {ran} ran, {} from the cache.{ending}\n",
         if verbosity == Verbosity::Quiet {
             String::new()
         } else {
@@ -41,6 +28,7 @@ pub fn render(report: &Report, verbosity: Verbosity) -> String {
         baseline(report),
         simulator(report),
         remarks(report),
+        report.summary.in_words(),
         count(cached, "case")
     )
 }

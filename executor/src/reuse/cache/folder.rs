@@ -37,8 +37,9 @@ impl Folder {
         let metadata = file.metadata()?;
         if self.tracks_use && metadata.modified()?.elapsed().is_ok_and(|age| age > USE_GRANULARITY)
         {
-            // A read-only cache still answers.
-            let _ = file.set_modified(SystemTime::now());
+            // Windows lets only a writer set the time. A read-only cache still answers.
+            let writable = File::options().write(true).open(self.root.join(path));
+            let _ = writable.and_then(|file| file.set_modified(SystemTime::now()));
         }
         Ok(Some((file, metadata.len())).filter(|(_, size)| *size <= plan::limits::STORED_BYTES))
     }

@@ -3,11 +3,13 @@
 //! Everything is a checksummed file that is renamed into place, so a crash or a concurrent run
 //! leaves whole files or none. Whatever is damaged or absent is a miss.
 
+mod bucket;
 mod folder;
 mod layout;
 mod prune;
 mod quota;
 mod remote;
+mod upload;
 
 pub use prune::{Usage, prune, usage};
 pub use remote::{Remote, RemoteError};

@@ -1,12 +1,10 @@
-//! The cache that machines share, in a folder or on S3. An outage is misses and one warning.
+//! The cache that machines share, in a folder or on S3. If it cannot be reached, the run goes
+//! on without it and warns once.
 
+use super::bucket::Bucket;
 use super::folder::Folder;
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
-use object_store::path::Path as ObjectPath;
-use object_store::{ClientConfigKey, ObjectStoreExt, RetryConfig};
 use std::io::{self, Write};
 use std::sync::OnceLock;
-use std::time::Duration;
 
 #[derive(Clone)]
 pub struct Remote {
@@ -36,7 +34,7 @@ pub struct RemoteStore {
 
 enum Store {
     Folder(Folder),
-    Bucket(Bucket),
+    Bucket(Box<Bucket>),
 }
 
 impl RemoteStore {
@@ -58,7 +56,7 @@ impl RemoteStore {
                     .and_then(|url| url.to_file_path().ok())
                     .ok_or(RemoteError::Location)?,
             ),
-            Some(("s3", rest)) if !rest.contains('@') => Store::Bucket(Bucket::open(rest)?),
+            Some(("s3", rest)) if !rest.contains('@') => Store::Bucket(Bucket::open(rest)?.into()),
             Some(_) => return Err(RemoteError::Location),
         };
         Ok(RemoteStore { store, writable: *writable, read_failure, write_failure: OnceLock::new() })
@@ -101,67 +99,4 @@ impl RemoteStore {
             format!("the remote cache cannot be written, so results are not shared: {cause}")
         }))
     }
-}
-
-struct Bucket {
-    client: AmazonS3,
-    prefix: String,
-    runtime: tokio::runtime::Runtime,
-}
-
-impl Bucket {
-    fn open(address: &str) -> Result<Self, RemoteError> {
-        crate::backend::use_tls();
-        let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
-        let client = AmazonS3Builder::from_env()
-            .with_bucket_name(bucket)
-            // Only an endpoint that the user spelt with http:// uses it.
-            .with_allow_http(true)
-            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::ConnectTimeout), "3s")
-            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::ReadTimeout), "10s")
-            .with_retry(RetryConfig {
-                max_retries: 2,
-                retry_timeout: Duration::from_secs(5),
-                ..RetryConfig::default()
-            })
-            .build()?;
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-        Ok(Bucket { client, prefix: prefix.into(), runtime })
-    }
-
-    fn object(&self, path: &str) -> ObjectPath {
-        format!("{}/{path}", self.prefix).into()
-    }
-
-    fn get(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
-        self.runtime.block_on(async {
-            match self.client.get(&self.object(path)).await {
-                Err(object_store::Error::NotFound { .. }) => Ok(None),
-                Ok(found) if found.meta.size > plan::limits::STORED_BYTES => Ok(None),
-                found => Ok(Some(found.map_err(brief)?.bytes().await.map_err(brief)?.into())),
-            }
-        })
-    }
-
-    fn put(&self, path: &str, bytes: Vec<u8>) -> io::Result<()> {
-        self.runtime
-            .block_on(self.client.put(&self.object(path), bytes.into()))
-            .map(drop)
-            .map_err(brief)
-    }
-}
-
-/// The client's own message holds the server's reply, which can repeat the credentials.
-fn brief(error: object_store::Error) -> io::Error {
-    use object_store::Error::{NotFound, PermissionDenied, Unauthenticated};
-    io::Error::other(match error {
-        PermissionDenied { .. } | Unauthenticated { .. } => {
-            "access is denied; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-        }
-        NotFound { .. } => "there is no such bucket",
-        _ => {
-            "the server does not answer as S3 does; check AWS_ENDPOINT_URL, AWS_REGION and the credentials"
-        }
-    })
 }
