@@ -151,6 +151,12 @@ impl Kind {
     }
 }
 
+/// Whether a file is a plan or a report.
+pub fn is_ours(path: &Path) -> bool {
+    let reports = [FileFormat::Json, FileFormat::Junit, FileFormat::Html].map(Kind::Report);
+    path.is_file() && reports.into_iter().chain([Kind::Plan]).any(|kind| kind.recognises(path))
+}
+
 /// Whether a real path is one of these.
 pub fn among(paths: &[PathBuf]) -> impl Fn(&Path) -> bool + use<> {
     let real: Vec<_> = paths.iter().filter_map(|path| real_path(path).ok()).collect();

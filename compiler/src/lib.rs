@@ -8,6 +8,7 @@ mod files;
 mod format;
 mod lower;
 mod mistake;
+mod neighbours;
 mod parse;
 pub mod rules;
 pub mod sbml;
@@ -18,8 +19,9 @@ mod suite;
 pub mod yaml;
 
 pub use discover::CONFIGURATION_NAMES;
+pub use neighbours::{UsedElsewhere, is_suite_file, used_elsewhere};
 pub use schema::schema;
-pub use starter::{Sample, starter_suite};
+pub use starter::{PLACEHOLDER, Sample, starter_suite};
 
 use files::Files;
 use plan::file::Spool;

@@ -13,7 +13,7 @@ use crate::parse::template::{self, CaseTemplate, CheckTemplate, SuiteTemplate};
 use crate::parse::{Parser, recognise};
 use crate::rules::{self, matrix_condition, missing_file, too_large};
 use crate::yaml::{self, Node, Text};
-use crate::{Context, Reference, Unit};
+use crate::{Context, Reference, References, Unit};
 use foldhash::HashSet;
 use plan::disk::{folder_of, portable};
 use plan::finding::{Severity, Span};
@@ -202,13 +202,16 @@ struct Common<'a> {
 impl Stages<'_> {
     fn expand(&self, CaseTemplate { call, matrix, notes, checks }: CaseTemplate) -> Vec<Compiled> {
         let mut of_shared = Mistakes::new();
+        let is_kept = |&index: &usize| !marks::is_excluded(&call, || matrix.choose(index));
+        let kept: Vec<_> = (0..matrix.combinations()).filter(is_kept).collect();
+        let is_marked =
+            |&index: &usize| Marks::of(&call, matrix.choose(index).as_ref()).is_marked();
+        let files = self.files(kept.iter().all(is_marked));
         let shared = checks.iter().filter_map(|check| match check {
-            CheckTemplate::Shared(node) => Some(examine(node, &self.parser.files, &mut of_shared)),
+            CheckTemplate::Shared(node) => Some(examine(node, &files, &mut of_shared)),
             CheckTemplate::Varying(_) => None,
         });
         let common = Common { matrix: &matrix, notes, checks: &checks, shared: shared.collect() };
-        let is_kept = |&index: &usize| !marks::is_excluded(&call, || matrix.choose(index));
-        let kept: Vec<_> = (0..matrix.combinations()).filter(is_kept).collect();
         match kept[..] {
             [] => {
                 of_shared.push(matrix_condition::RULE.at(
@@ -229,6 +232,15 @@ impl Stages<'_> {
         }
     }
 
+    /// Nothing writes the references of a case that is skipped or known to fail, so it needs none.
+    fn files(&self, is_marked: bool) -> Loader<'_> {
+        let references = match self.parser.files.references {
+            References::Required if is_marked => References::MayBeMissing,
+            references => references,
+        };
+        Loader { references, ..self.parser.files }
+    }
+
     /// The first is given the findings in the shared checks.
     fn combination(
         &self,
@@ -244,8 +256,9 @@ impl Stages<'_> {
         let mut filled: Vec<_> =
             common.checks.iter().filter_map(CheckTemplate::varying).cloned().collect();
         filled.iter_mut().for_each(|node| template::fill_check(node, &variables, &mut found));
-        let (files, commands) =
-            (&self.parser.files, filled.iter().filter(|node| template::is_command_check(node)));
+        let marks = Marks::of(&call, chosen.as_ref());
+        let files = &self.files(marks.is_marked());
+        let commands = filled.iter().filter(|node| template::is_command_check(node));
         let varying: Vec<_> = (filled.iter())
             .map(|node| {
                 (!template::is_command_check(node)).then(|| examine(node, files, &mut found))
@@ -296,7 +309,7 @@ impl Stages<'_> {
             name: name.map(|name| (name.text.into(), name.span)),
             used_steps: case.chain().used.into_iter().map(String::from).collect(),
             notes: common.notes.clone(),
-            marks: Marks::of(&call, chosen.as_ref()),
+            marks,
             lowered: if is_whole && !has_error(&found) {
                 lower::case(&case, self.lowered_steps)
             } else {

@@ -93,7 +93,7 @@ pub fn compile_for(
     result.map(|(config, compiled)| (config, compiled, spool))
 }
 
-fn options(args: &SourceArgs, config: &Config) -> Options {
+pub fn options(args: &SourceArgs, config: &Config) -> Options {
     Options {
         paths: args.paths.clone(),
         specs: args.spec.clone(),

@@ -71,8 +71,13 @@ pub fn init(args: &InitArgs) -> Result<Exit> {
     let shown = plan::text::printable(&path.to_string_lossy()).into_owned();
     let configured =
         args.backend.map(|backend| configure(backend, args, &spec.slug)).transpose()?;
+    let next = match text.contains(compiler::PLACEHOLDER) {
+        true => format!("`qcrbox-suite validate {shown}` shows what is left to fill in"),
+        false => format!("look over its parameters, and try `qcrbox-suite run {shown}`"),
+    };
     console::data(&format!(
-        "wrote {shown}\n{}Next, `qcrbox-suite validate {shown}` shows what is left to fill in.\n",
+        "wrote {shown}\n{}Next, {next}.\n\
+         Its checks would pass a command that changes nothing, so add one for what each should do.\n",
         configured.unwrap_or_default()
     ))?;
     Ok(Exit::Passed)

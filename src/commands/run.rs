@@ -7,7 +7,8 @@ use crate::config::relative;
 use crate::console;
 use crate::outputs::{Outputs, among};
 use anyhow::Result;
-use compiler::{Compiled, References};
+use clap::ValueEnum;
+use compiler::{Compiled, References, UsedElsewhere};
 use executor::outcome::ReferenceChange;
 use executor::report::Exit;
 use executor::report::terminal::{self, Terminal};
@@ -61,7 +62,11 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
         let reports = Outputs::of_execution(&args.execution);
         reports.check()?;
         reports.remove_older(among(&paths))?;
-        anyhow::bail!("cannot find {}; check the path", absent.display());
+        let shown = absent.display().to_string();
+        if args.update_references.is_some() && Updating::from_str(&shown, true).is_ok() {
+            anyhow::bail!("cannot find {shown}; did you mean `--update-references={shown}`?");
+        }
+        anyhow::bail!("cannot find {shown}; check the path");
     }
     let references = if args.update_references.is_some() {
         References::ToBeWritten
@@ -94,7 +99,13 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     let mut view = args.execution.view();
     if let Some(updating) = args.update_references {
         let options = &mut settings.options;
-        options.reference_updates = reference_updates(&compiled, &plan);
+        let is_any_replaced = updating != Updating::Missing
+            && compiled.references.iter().any(|reference| reference.real_path.exists());
+        let elsewhere = match is_any_replaced {
+            true => compiler::used_elsewhere(&compile::options(sources, &config), &compiled)?,
+            false => UsedElsewhere::default(),
+        };
+        options.reference_updates = reference_updates(&compiled, &elsewhere, &plan);
         options
             .reference_updates
             .retain(|update| updating != Updating::Missing || !update.path.exists());
@@ -155,7 +166,11 @@ fn filters(given: &[(PathBuf, Option<String>)], compiled: &Compiled) -> Vec<Stri
     filters
 }
 
-fn reference_updates(compiled: &Compiled, plan: &Plan) -> Vec<ReferenceUpdate> {
+fn reference_updates(
+    compiled: &Compiled,
+    elsewhere: &UsedElsewhere,
+    plan: &Plan,
+) -> Vec<ReferenceUpdate> {
     let suites: BTreeMap<_, _> = plan.suites().iter().map(|suite| &suite.path).zip(0..).collect();
     let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for reference in &compiled.references {
@@ -170,7 +185,8 @@ fn reference_updates(compiled: &Compiled, plan: &Plan) -> Vec<ReferenceUpdate> {
         .into_iter()
         .map(|(path, checks)| ReferenceUpdate {
             path: relative(path),
-            is_input: compiled.inputs.contains(path),
+            is_input: compiled.inputs.contains(path) || elsewhere.inputs.contains(path),
+            is_shared: path.exists() && elsewhere.references.contains(path),
             checks,
         })
         .collect()

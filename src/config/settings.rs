@@ -289,6 +289,7 @@ impl Config {
             spec_path: application.spec.as_deref().map(|spec| self.resolve(spec)),
             overlays_sources: is_set(application.overlay),
             outputs: outputs.iter().filter_map(|path| plan::disk::real_path(path).ok()).collect(),
+            is_of_tests,
             has_network: is_set(application.network),
             max_containers: application.max_containers,
             read_spec,
@@ -359,6 +360,18 @@ impl Config {
             seed: args.stochastic_seed.or(sbml.stochastic_seed).unwrap_or(1),
         })
     }
+}
+
+/// Suites, the folder `references` beside one, and what earlier runs wrote.
+fn is_of_tests(path: &Path) -> bool {
+    if !path.is_dir() {
+        return compiler::is_suite_file(path) || crate::outputs::is_ours(path);
+    }
+    let neighbours =
+        || std::fs::read_dir(plan::disk::folder_of(path)).into_iter().flatten().flatten();
+    path.join(plan::disk::SAVED_OUTPUTS_INDEX).exists()
+        || path.ends_with("references")
+            && neighbours().any(|it| compiler::is_suite_file(&it.path()))
 }
 
 fn new_folder_name() -> String {

@@ -235,7 +235,7 @@ fn references_are_written_only_on_request_and_only_when_that_is_safe() {
         SUCCEEDS,
     );
     for (other, arguments, reason) in [
-        (uses_it, "", "uses it as input"),
+        (uses_it.clone(), "", "uses it as input"),
         (make("b", 4, "refs/a.cif"), "", "two cases"),
         (make("zzz", 4, "refs/a.cif"), "--filter first", "did not run"),
     ] {
@@ -244,6 +244,17 @@ fn references_are_written_only_on_request_and_only_when_that_is_safe() {
             .run(&format!("run --update-references {arguments}"), 1)
             .says(reason);
     }
+    for (other, reason) in
+        [(uses_it, "uses it as input"), (make("b", 2, "refs/a.cif"), "outside this run")]
+    {
+        project.suite("tool", &[other]).shell("mv suites/suite.yaml suites/other.yaml").exits(0);
+        project
+            .suite("tool", &[make("first", 3, "refs/a.cif")])
+            .run("run suites/suite.yaml --update-references", 1)
+            .says(reason);
+    }
+    project.shell("rm suites/other.yaml").exits(0);
+    project.run("run --update-references missing", 2).says("`--update-references=missing`");
     project
         .suite("tool", &[make("a", 0, "refs/a.cif")])
         .run("run --update-references", 1)

@@ -124,6 +124,25 @@ fn an_overlay_tests_an_edit_without_a_rebuild() {
 }
 
 #[test]
+fn an_overlay_leaves_no_old_script_and_takes_no_tests() {
+    let Some(packaged) = Packaged::new() else { return };
+    let project = packaged.project.write("app/bin/tool.sh", "exit 0");
+    packaged.configure("spec: app/config_tool.yaml, overlay: true").build();
+    project.shell("mv app/bin/tool.sh app && rmdir app/bin").exits(0);
+    let cases = [doubles(1..2).remove(0), script("tool", "sh /opt/qcrbox/bin/tool.sh", SUCCEEDS)];
+    project.suite("tool", &cases).shell("mv suites/* app").exits(0);
+    project.run("run app --html app/r.html --save-outputs app/saved", 0).ran(2, 0);
+    project
+        .write("app/references/a.cif", "data_a")
+        .shell("echo '# new' >> app/suite.yaml")
+        .exits(0);
+    project.run("run app", 0).ran(0, 2);
+
+    project.write("app/tool.sh", "exit 1").shell("mv app/glue.py app/clue.py").exits(0);
+    project.run("run app", 1).gives("error failed").says("No module named 'glue'");
+}
+
+#[test]
 fn a_command_ends_as_it_does_locally_and_costs_only_its_case() {
     let Some(packaged) = Packaged::new() else { return };
     let traceback =

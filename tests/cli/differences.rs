@@ -148,8 +148,8 @@ fn an_update_shows_its_changes_and_writes_only_what_is_wanted() {
     project.write("app/result.cif", OLD.replace("4.633", "4.639"));
     let ran = project
         .run("run suites --update-references --dry-run", 1)
-        .says("did not write the reference suites/b.cif, which is new");
-    ran.says("did not write the reference suites/a.cif, with 1 change");
+        .says("would write the reference suites/b.cif, which is new");
+    ran.says("would write the reference suites/a.cif, with 1 change");
     assert!(project.read("suites/a.cif") == OLD && !project.path("suites/b.cif").exists());
     project.run("run suites --update-references=missing", 1).gives("failed passed");
     project.run("run suites --update-references=ask", 2).says("needs a terminal");

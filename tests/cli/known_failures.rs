@@ -58,7 +58,7 @@ fn a_known_failure_that_passes_or_cannot_be_judged_is_red() {
         &format!("{}, {{result_type: cif_compare, reference: no.cif}}", is(2)),
     );
     project.suite("tool", &[stalled, with(lacking, "known_failure: x")]);
-    project.run("run suites", 3).gives("error error");
+    project.run("run suites", 3).gives("error error").says("does not excuse an error");
 }
 
 #[test]
@@ -100,4 +100,30 @@ fn a_baseline_excuses_only_what_failed_in_it_in_the_same_way() {
     project.run("run suites --baseline old.json --report-json old.json", 2);
     project.run("run suites --baseline none.json", 2).says("cannot read none.json");
     project.write("old.json", format!("\u{feff}{before}")).run("run suites --baseline old.json", 1);
+}
+
+#[test]
+fn a_failed_comparison_in_a_baseline_excuses_no_further_difference() {
+    let project = project();
+    project
+        .write("suites/in.cif", "data_x _x.y 1 _x.z 1")
+        .write("suites/a.cif", "data_x _x.y 2 _x.z 1");
+    let input = "{name: input_cif, type: external_file, value: in.cif}";
+    project
+        .suite("tool", &[case("a", "copy", input, "{result_type: cif_compare, reference: a.cif}")]);
+    project.run("run --report-json old.json", 1);
+    project.run("run --baseline old.json", 0);
+    project.edit("suites/in.cif", "z 1", "z 3").run("run --baseline old.json", 1).says("1 worse");
+}
+
+#[test]
+fn only_a_case_that_should_pass_needs_its_reference_to_compile() {
+    let project = project();
+    let compare = |name: &str| format!("{{result_type: cif_compare, reference: '{name}.cif'}}");
+    let matrix = with(case("n", "refuse", "", &compare("${{ matrix.n }}")), "matrix: {n: [1, 2]}");
+    let marks = "known_failure: {reason: x, when: {n: 1}}\n    skip: {reason: x, when: {n: 2}}";
+    let single = with(case("one", "refuse", "", &compare("3")), "known_failure: x");
+    project.suite("tool", &[with(matrix, marks), single]).run("compile", 0);
+    project.run("execute", 0).gives("known_failure skipped known_failure");
+    project.edit("suites/suite.yaml", "[1, 2]", "[1, 2, 4]").run("compile", 2).says("`4.cif`");
 }

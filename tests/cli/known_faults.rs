@@ -132,3 +132,33 @@ fn no_suggestion_inverts_a_check() {
             .omits("did you mean");
     }
 }
+
+#[test]
+fn help_points_the_right_way_for_common_slips() {
+    let project = Project::new();
+    let file = |path: &str| format!("{{name: input_cif, type: external_file, value: '{path}'}}");
+    let read = |input: &str, check: &str| case("a", "read_cif", input, check);
+    let of_matrix = |axis: &str| with(read(&file("${{ matrix.cif.stem }}"), SUCCEEDS), axis);
+    for (case, help) in [
+        (
+            read("{name: input_cif, type: internal_file, value: C,H}", SUCCEEDS),
+            "whole value in quotes",
+        ),
+        (read(&file("${ matrix.cif }"), SUCCEEDS), "two pairs of braces"),
+        (
+            read(&input(1), "{result_type: cif_compare, reference: input_cif}"),
+            "`{input: input_cif}`",
+        ),
+        (
+            read(
+                &input(1),
+                "{result_type: structure_compare, reference: {input: input_cif}, allowed_deviation: 1}",
+            ),
+            "did you mean `allowed_shift`",
+        ),
+        (of_matrix("matrix: {cif: '*.cif'}"), "`{files: PATTERN}`"),
+        (of_matrix("matrix: {cif: ['*.cif']}"), "`{files: PATTERN}`"),
+    ] {
+        project.suite("builtin", &[case]).run("validate", 2).says(help);
+    }
+}

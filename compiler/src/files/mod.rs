@@ -196,8 +196,13 @@ impl<'a> Files<'a> {
         folder.join(&mended).is_file().then(|| plan::disk::portable(&mended))
     }
 
+    /// Takes the real paths of all that has been read as anything but a reference.
+    pub fn inputs(&self) -> std::collections::BTreeSet<PathBuf> {
+        plan::sync::lock(&self.inputs).drain().collect()
+    }
+
     pub fn finish(self, compiled: &mut Compiled) -> io::Result<()> {
-        compiled.inputs.extend(self.inputs.into_inner().expect("no holder panics"));
+        compiled.inputs.append(&mut self.inputs());
         let paths = self.real_paths.keys().chain(self.contents.keys());
         compiled.watched.extend(paths.map(|path| FileGlob::all_of(&path)));
         match self.spool_failure.into_inner() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 pub struct Project {
     /// What the suite's paths are relative to.
     pub folder: PathBuf,
-    roots: Vec<PathBuf>,
+    pub roots: Vec<PathBuf>,
     allowed: Vec<PathBuf>,
 }
 

@@ -30,6 +30,7 @@ pub const KEYS: Table = &[
     (&["value", "expected", "substring"], keys::EXPECTED_VALUE),
     (&["value", "expected_value", "forbidden"], keys::FORBIDDEN_VALUE),
     (&["tolerance", "deviation", "delta", "absolute_deviation"], keys::ALLOWED_DEVIATION),
+    (&["allowed_deviation", "tolerance", "shift"], keys::ALLOWED_SHIFT),
     (&["min", "minimum"], keys::MIN_VALUE),
     (&["max", "maximum"], keys::MAX_VALUE),
     (&["regex", "expected_value"], keys::PATTERN),

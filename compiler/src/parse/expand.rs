@@ -209,6 +209,9 @@ impl Variables<'_> {
             }
         };
         let choices = |node: &Node, part: &str| match node.entries() {
+            [] if node.text().is_some_and(|value| value.text.contains('*')) => {
+                "for the files that match a pattern, declare it as `{files: PATTERN}`".into()
+            }
             [] => format!("declare `{}` under `{section}`", short(part)),
             entries => {
                 suggestion(part, entries.iter().map(|entry| &*entry.key), "declare it, or use")

@@ -29,6 +29,10 @@ impl Marks {
             skip: reason(keys::SKIP),
         }
     }
+
+    pub fn is_marked(&self) -> bool {
+        self.known_failure.is_some() || self.skip.is_some()
+    }
 }
 
 pub fn is_excluded<'a>(case: &Node, choose: impl FnOnce() -> Option<Node<'a>>) -> bool {

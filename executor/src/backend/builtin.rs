@@ -41,4 +41,8 @@ impl Backend for Builtin {
     fn is_pure(&self) -> bool {
         true
     }
+
+    fn is_instant(&self) -> bool {
+        true
+    }
 }

@@ -51,6 +51,11 @@ pub(crate) trait Backend: Send + Sync {
         false
     }
 
+    /// Whether its commands are pure and take no time, so that they need no slot.
+    fn is_instant(&self) -> bool {
+        false
+    }
+
     /// Whether it can give a command the terminal, and show the files that it converts.
     fn can_debug(&self) -> bool {
         false

@@ -199,6 +199,11 @@ impl CaseReport {
             | CaseResult::Blocked
             | CaseResult::Error => {}
         }
+        if self.result == CaseResult::Error && !self.details().cancelled {
+            let note =
+                "`known_failure` does not excuse an error; to go on without this case, use `skip`";
+            self.details_mut().notes.push(note.into());
+        }
     }
 
     pub fn may_have_failed_by_chance(&self) -> bool {

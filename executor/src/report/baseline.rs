@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::model::Baseline;
-use crate::outcome::{CaseReport, CaseResult, Change};
+use crate::outcome::{CaseReport, CaseResult, Change, CheckReport, Figure};
 use foldhash::HashMap;
 
 /// `exists` says whether a suite still has a case of some name, though this run may not have it.
@@ -44,19 +44,27 @@ fn change(before: Option<&CaseReport>, now: &CaseReport) -> Option<Change> {
     is_worse.then_some(Change::Worse)
 }
 
-/// Whether a check fails that passed, or more of them fail, or none is reached any more.
+/// Whether a check finds more faults than it did, or more of them fail, or none is reached any more.
 fn fails_more(before: &CaseReport, now: &CaseReport) -> bool {
     let has_same_checks = before.checks.len() == now.checks.len();
     let mut pairs = before.checks.iter().zip(&now.checks);
-    has_same_checks && pairs.any(|(before, now)| before.passed && !now.passed)
+    has_same_checks && pairs.any(|(before, now)| faults(now) > faults(before))
         || now.failed_checks().count() > before.failed_checks().count() && !before.checks.is_empty()
         || now.checks.is_empty() && !before.checks.is_empty()
+}
+
+/// One comparison covers a whole file, so its failing once must not excuse all of that.
+fn faults(check: &CheckReport) -> usize {
+    match check.failure.as_ref().and_then(|failure| failure.figure.as_ref()) {
+        Some(Figure::Differences(differences)) => differences.total.max(1),
+        Some(Figure::Breaches { total, .. }) => (*total).max(1),
+        Some(Figure::Range { .. } | Figure::Curve { .. }) | None => usize::from(!check.passed),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::outcome::CheckReport;
 
     fn case(result: CaseResult, checks: &[bool]) -> CaseReport {
         let checks = checks

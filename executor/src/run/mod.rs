@@ -177,7 +177,7 @@ fn execute_in_temporary_folder(
         baseline: None,
     };
     Ok(Execution {
-        report: Report::new(facts, cases, aftermath.timeline.len(), aftermath.timeline),
+        report: Report::new(facts, cases, aftermath.commands, aftermath.timeline),
         kept,
         context,
     })

@@ -17,11 +17,14 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::Instant;
 
+/// Checks on more than this would hold up the look-ups that follow them.
+const AT_ONCE_BYTES: u64 = 1 << 20;
+
 /// What a backend is given of the run.
 struct JobHost<'a> {
     context: &'a Context,
     task: &'a Task,
-    /// `None` for a prefetch, which starts no command.
+    /// `None` for work that has no slot.
     reports_to: Option<(&'a Placement, &'a Sender<Message>)>,
 }
 
@@ -49,7 +52,9 @@ pub fn start(
 ) {
     let context = context.clone();
     pools.on_io(move || {
-        let ended = guarded(|| execute(&context, &task, &placement, &sender)).flatten();
+        let ended =
+            guarded(|| execute(&context, &task, placement.target, Some((&placement, &sender))))
+                .flatten();
         let weight =
             ended.as_ref().map_or(0, |ended| task.weight(&context, &ended.produced.outcome));
         let finish = move || {
@@ -63,6 +68,21 @@ pub fn start(
     });
 }
 
+/// Runs an instant command on this thread, since handing it to another would take longer than it
+/// does. `None` if it has to go the usual way.
+pub fn at_once(context: &Context, task: &Task, target: TargetId) -> Option<Judgement> {
+    let options = &context.options;
+    if !context.is_instant(target) || options.dry_run || options.fail_fast {
+        return None;
+    }
+    let attempt = || {
+        let ended = execute(context, task, target, None).ok()?;
+        let is_light = task.weight(context, &ended.produced.outcome) <= AT_ONCE_BYTES;
+        is_light.then(|| conclude(context, task, target, ended).ok())?
+    };
+    guarded(attempt).ok()?
+}
+
 pub fn prefetch(context: &Context, task: &Task, target: TargetId) {
     let host = JobHost { context, task, reports_to: None };
     let job =
@@ -73,13 +93,13 @@ pub fn prefetch(context: &Context, task: &Task, target: TargetId) {
 fn execute(
     context: &Context,
     task: &Task,
-    placement: &Placement,
-    sender: &Sender<Message>,
+    target: TargetId,
+    reports_to: Option<(&Placement, &Sender<Message>)>,
 ) -> Result<Ended, RunError> {
     context.stop.check()?;
-    let place = &context.places[placement.target];
+    let place = &context.places[target];
     let identity = place.tracker.before_command(&context.results);
-    let host = JobHost { context, task, reports_to: Some((placement, sender)) };
+    let host = JobHost { context, task, reports_to };
     let is_kept = context.caches && !place.target.never_cache;
     let mut job = Job::new(
         context.workload.action(task.action),
@@ -99,7 +119,7 @@ fn execute(
     let produced = place.target.backend.run(&job);
     let made_by = job.made_by();
     if place.tracker.after_command(&made_by, Some(&context.history).filter(|_| context.caches)) {
-        let _ = sender.send(Message::BuildChanged(placement.target));
+        host.report(|_| Message::BuildChanged(target));
     }
     let mut produced = produced?;
     job.free_slot();

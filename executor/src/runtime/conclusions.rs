@@ -353,6 +353,14 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         };
         let kept = has_kept_outputs.then(|| kept::of_case(&context, entry, left_by));
         self.reports.add(entry.address.position, report, kept);
+        self.forget(context.workload.action_of(&entry.run().call));
+    }
+
+    /// Frees what is known of an action that only the case just published wanted.
+    fn forget(&mut self, action: ActionId) {
+        if self.context.workload.users(action).nth(1).is_none() {
+            self.actions[action] = ActionState::default();
+        }
     }
 
     /// A step's older result, in a remote cache, would lead to the case's older pass.

@@ -119,6 +119,10 @@ impl Context {
         connected.and_then(|targets| targets.clone().ok()).unwrap_or_default()
     }
 
+    pub(super) fn is_instant(&self, target: TargetId) -> bool {
+        self.places[target].target.backend.is_instant()
+    }
+
     pub(super) fn misfit(&self, action: ActionId, target: TargetId) -> Option<plan::spec::Misfits> {
         self.places[target].target.backend.interface()?.bind(self.workload.action(action)).err()
     }

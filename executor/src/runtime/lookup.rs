@@ -4,7 +4,7 @@ use super::Message;
 use super::context::{Context, KeptOutputs};
 use super::pools::{self, Pools, guarded};
 use super::task::{Judgement, Origin, Task};
-use super::{command_report, judge};
+use super::{attempt, command_report, judge};
 use crate::outcome::{Blobs, Content, Outcome};
 use crate::reuse::{Found, Reason, Record, Wanted, verdict_key};
 use crate::schedule::TargetId;
@@ -23,6 +23,8 @@ const SHOWN_STREAM_BYTES: u64 = 1 << 20;
 
 pub enum Lookup {
     Hit(Box<Judgement>),
+    /// A miss whose command is instant, and has been run already.
+    Ran(Box<Judgement>, Reason),
     /// It is a hit if these targets still run the builds that they ran last time.
     Likely {
         targets: Vec<TargetId>,
@@ -45,13 +47,15 @@ struct Stored {
 
 pub fn start(
     context: &Arc<Context>,
-    tasks: Vec<(Arc<Task>, Vec<TargetId>)>,
+    mut tasks: Vec<(Arc<Task>, Vec<TargetId>)>,
     pools: &Pools,
     sender: &Sender<Message>,
 ) {
     if tasks.is_empty() {
         return;
     }
+    // Commands that take time start first.
+    tasks.sort_by_key(|(_, targets)| context.is_instant(targets[0]));
     let (context, sender) = (context.clone(), sender.clone());
     pools.for_lookups(move || {
         for batch in tasks.chunks(BATCH) {
@@ -73,6 +77,12 @@ fn look_up(
 ) -> Option<Lookup> {
     let stored = match guarded(|| search(context, task, targets)) {
         Ok(Ok(stored)) => stored,
+        Ok(Err(Lookup::Miss { targets, recipe, reason })) => {
+            return Some(match attempt::at_once(context, task, targets[0]) {
+                Some(judgement) => Lookup::Ran(judgement.into(), reason),
+                None => Lookup::Miss { targets, recipe, reason },
+            });
+        }
         Ok(Err(lookup)) => return Some(lookup),
         Err(_) => {
             return Some(Lookup::Miss {

@@ -51,6 +51,7 @@ enum Message {
 
 /// What a run leaves besides its reports.
 pub struct Aftermath {
+    pub commands: usize,
     pub timeline: Vec<SlotUse>,
     pub suites: SuiteBases,
     pub remarks: Remarks,
@@ -65,6 +66,8 @@ struct Runtime<'r, 'o> {
     tasks: Vec<Option<Arc<Task>>>,
     conclusions: Conclusions<'r, 'o>,
     timeline: Timeline,
+    /// They have no slot, and so are not on the timeline.
+    instant_commands: usize,
     busy: BusyTargets,
     pools: Pools,
     sender: Sender<Message>,
@@ -82,6 +85,7 @@ pub fn run(context: &Arc<Context>, reports: &mut Reports, began: Instant) -> Aft
         tasks: vec![None; context.workload.actions()],
         conclusions: Conclusions::new(context.clone(), reports),
         timeline: Timeline::new(began),
+        instant_commands: 0,
         busy: BusyTargets::default(),
         pools: Pools::new(context),
         sender,
@@ -99,12 +103,13 @@ pub fn run(context: &Arc<Context>, reports: &mut Reports, began: Instant) -> Aft
         }
         runtime.look_at_the_clock();
     }
-    let Runtime { conclusions, timeline, sender, .. } = runtime;
+    let Runtime { conclusions, timeline, instant_commands, sender, .. } = runtime;
     // Each worker holds a sender, so the channel closes when the last has ended.
     drop(sender);
     receiver.iter().for_each(drop);
     let (suites, remarks, references) = conclusions.finish();
-    Aftermath { timeline: timeline.finish(), suites, remarks, references }
+    let timeline = timeline.finish();
+    Aftermath { commands: timeline.len() + instant_commands, timeline, suites, remarks, references }
 }
 
 impl Runtime<'_, '_> {
@@ -201,6 +206,7 @@ impl Runtime<'_, '_> {
     }
 
     fn settle(&mut self, action: ActionId, settlement: Settlement) -> Usable {
+        self.tasks[action] = None;
         self.conclusions.settle(action, settlement)
     }
 
@@ -242,6 +248,11 @@ impl Runtime<'_, '_> {
     fn answer(&mut self, action: ActionId, lookup: Lookup) -> Answer {
         match lookup {
             Lookup::Hit(judgement) => {
+                Answer::Settled(self.settle(action, Settlement::Judged(judgement)))
+            }
+            Lookup::Ran(judgement, reason) => {
+                self.instant_commands += 1;
+                self.conclusions.must_run(action, reason, None);
                 Answer::Settled(self.settle(action, Settlement::Judged(judgement)))
             }
             Lookup::Likely { targets, cost } => Answer::Likely { targets, cost },

@@ -21,6 +21,8 @@ pub struct ReferenceUpdate {
     pub path: PathBuf,
     /// Some case takes it as an input, so it is left alone.
     pub is_input: bool,
+    /// A suite that is not in this run compares against it too.
+    pub is_shared: bool,
     pub checks: Vec<CheckAddress>,
 }
 
@@ -57,6 +59,8 @@ enum Refusal {
     Input,
     #[error("another case that uses it did not run")]
     NotRun,
+    #[error("a suite outside this run uses it too; run them together")]
+    Shared,
     #[error(transparent)]
     NoOutput(#[from] NoOutput),
     #[error("two cases would write it differently; give each a reference of its own")]
@@ -202,6 +206,7 @@ impl Updater<'_> {
         outputs.dedup();
         match outputs[..] {
             _ if update.is_input => Err(Refusal::Input),
+            _ if update.is_shared => Err(Refusal::Shared),
             _ if ran.len() < update.checks.len() => Err(Refusal::NotRun),
             _ if update.path.metadata().is_ok_and(|file| file.permissions().readonly()) => {
                 Err(Refusal::ReadOnly)

@@ -5,7 +5,7 @@ use crate::model::Digest;
 use crate::sync::lock;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
 /// A larger blob is stored as it is. A plan is rewritten after every edit, so speed counts for
@@ -95,9 +95,22 @@ impl<F: Read + Write + Seek> BlobFile<F> {
         }
     }
 
-    /// Copies the bytes as they are stored.
-    pub fn copy_stored(&self, extent: &Extent, to: &mut dyn Write) -> Result<(), PlanError> {
-        self.each_piece(extent, |piece| to.write_all(piece))
+    /// Hands over each blob as it is stored. Blobs that follow one another cost few system calls.
+    pub fn scan(
+        &self,
+        blobs: &[(Digest, Extent)],
+        mut take: impl FnMut(&Digest, &Extent, &mut dyn BufRead) -> Result<(), PlanError>,
+    ) -> Result<(), PlanError> {
+        let mut file = lock(&self.file);
+        let (mut reader, mut next) =
+            (BufReader::with_capacity(PIECE_BYTES as usize, &mut *file), None);
+        for (digest, extent) in blobs {
+            if next.replace(extent.end()) != Some(extent.offset) {
+                reader.seek(SeekFrom::Start(self.start + extent.offset))?;
+            }
+            take(digest, extent, &mut (&mut reader).take(extent.length))?;
+        }
+        Ok(())
     }
 
     pub fn each_piece(

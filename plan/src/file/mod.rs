@@ -27,7 +27,7 @@ use error::BAD_CHECKSUM;
 use header::Header;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 
 pub struct Plan {
@@ -82,13 +82,14 @@ impl Plan {
     pub fn verify(&self) -> Result<(), PlanError> {
         let Some(expected) = self.unverified else { return Ok(()) };
         let mut compressed = blake3::Hasher::new();
-        for (digest, extent) in &self.metadata.blobs {
+        self.blobs.scan(&self.metadata.blobs, |digest, extent, bytes| {
             if extent.is_compressed() {
-                self.blobs.copy_stored(extent, &mut compressed)?;
-            } else {
-                self.blobs.copy(extent, Some(digest), &mut io::sink())?;
+                return Ok(hash(bytes, &mut compressed)?);
             }
-        }
+            let mut own = blake3::Hasher::new();
+            hash(bytes, &mut own)?;
+            if Digest::from(own.finalize()) == *digest { Ok(()) } else { Err(BAD_CHECKSUM) }
+        })?;
         if Digest::from(compressed.finalize()) == expected { Ok(()) } else { Err(BAD_CHECKSUM) }
     }
 
@@ -128,6 +129,16 @@ impl Plan {
         let index = blobs.binary_search_by(|(other, _)| other.cmp(digest));
         index.map(|index| &blobs[index].1).map_err(|_| error::LACKS_BLOB)
     }
+}
+
+/// Straight from the reader's buffer, since a buffer of its own would cost more than a small blob.
+fn hash(bytes: &mut dyn BufRead, hasher: &mut blake3::Hasher) -> io::Result<()> {
+    while let piece @ [_, ..] = bytes.fill_buf()? {
+        let length = piece.len();
+        hasher.update(piece);
+        bytes.consume(length);
+    }
+    Ok(())
 }
 
 #[cfg(test)]

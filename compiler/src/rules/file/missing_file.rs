@@ -18,8 +18,11 @@ fn check(file: &File, found: &mut Mistakes) {
         Problem::Missing(near) => (
             format!("the file `{path}` does not exist"),
             match (near, file.role) {
+                _ if path.text.contains('{') => "write a variable with a `$` and two pairs of braces, as in `${{ matrix.cif }}`".into(),
                 (Some(near), _) if near.eq_ignore_ascii_case(path.text) => format!("did you mean `{near}`? Letter case matters"),
-                (Some(near), _) => format!("did you mean `{near}`?"),
+                (Some(near), Role::Input | Role::Dictionary) => format!("did you mean `{near}`?"),
+                (Some(near), Role::Reference | Role::TextReference) => format!("create it with `run --update-references`, or did you mean `{near}`?"),
+                (None, Role::Reference | Role::TextReference) if !path.text.contains(['.', '/']) => format!("name a file, or write `{{input: {path}}}` for one of the case's inputs"),
                 (None, Role::Input | Role::Dictionary) => "write its path relative to the suite's folder".into(),
                 (None, Role::Reference | Role::TextReference) => "write its path relative to the suite's folder, or create it with `run --update-references`".into(),
             },

@@ -3,6 +3,8 @@ use crate::format::spellings;
 use crate::parse::grammar::SUITE;
 use crate::parse::shape::Form;
 use crate::rules::prelude::*;
+use foldhash::HashMap;
+use std::sync::LazyLock;
 
 pub static RULE: Rule = Rule {
     name: "unknown-key",
@@ -20,6 +22,12 @@ cif_entry_name: _cell.length_a
 allow_unknown: true",
     check: Subject::Object(check),
 };
+
+/// The first shape that takes each key.
+static HOMES: LazyLock<HashMap<&str, &Shape>> = LazyLock::new(|| {
+    let shapes = SUITE.family(true).into_iter().rev();
+    shapes.flat_map(|shape| shape.own_keys().map(move |key| (key.name, shape))).collect()
+});
 
 fn check(object: &mut Object, found: &mut Mistakes) {
     let Some(form) = object.form else { return };
@@ -49,13 +57,21 @@ fn check(object: &mut Object, found: &mut Mistakes) {
                 .filter(|name| object.entries.iter().all(|entry| entry.key != *name))
                 .collect()
         });
-        let home = SUITE
-            .family(true)
-            .into_iter()
-            .find(|shape| shape.own_keys().any(|other| other.name == key.text));
+        let home = HOMES.get(key.text).copied();
         let meant = spellings::meant(spellings::KEYS, key.text, absent.iter().copied())
             .or_else(|| nearest(key.text, absent.iter().copied()).filter(|_| home.is_none()));
+        // Between braces, `value: C,H` is the value C and a key H with no value.
+        let follows_comma = matches!(entry.node.value, Value::Null)
+            && !is_suite
+            && object.entries[..index].last().is_some_and(|before| {
+                key.span.start <= before.node.span.end.max(before.key_span.end) + 2
+            });
         let (message, help) = match (meant, home) {
+            (None, None) if follows_comma => (
+                format!("unknown key `{key}` in {}", form.narrowest().noun),
+                "if it is part of the value before the comma, put that whole value in quotes"
+                    .into(),
+            ),
             (Some(meant), _) => (
                 format!("unknown key `{key}` in {}", form.narrowest().noun),
                 format!("did you mean `{meant}`?"),

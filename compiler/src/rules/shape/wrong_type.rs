@@ -81,6 +81,7 @@ fn expectation(field: &Slot) -> (&'static str, String) {
         },
         Kind::Bool => ("a boolean", "write `true` or `false`".into()),
         Kind::Word(_) | Kind::Choice(_) => ("a word", format!("write {}", one_of(field.kind.words()))),
+        Kind::NonEmptyList(Kind::OrMap(Kind::Scalar, Kind::Named(_))) if field.node.text().is_some_and(|value| value.text.contains('*')) => ("a list", "for the files that match a pattern, write `{files: PATTERN}`".into()),
         Kind::List(_) | Kind::NonEmptyList(_) => ("a list", "give at least one entry, each on a line that starts with `- `".into()),
         Kind::Object(shape) => {
             let required = shape.own_keys().filter(|key| key.required).map(|key| format!("`{}:`", key.name));

@@ -29,6 +29,7 @@ OURS = Path("/tmp/qcrbox-suite")
 SCRATCH = OURS / "tmp"
 CLIENT = "program:qcrbox-app-registry-client"
 SERVICE_SECONDS = 120
+SCRIPTS_OF_BASE_IMAGE = ("entrypoint.sh", "execute_startup_cmd.sh")
 
 bridge: Any = types.ModuleType("bridge")
 exec(sys.argv[1], bridge.__dict__)
@@ -91,6 +92,23 @@ def put(request: Message) -> None:
 
 def make_folder(request: Message) -> None:
     os.makedirs(request["path"], exist_ok=True)
+
+
+def match_checkout(request: Message) -> None:
+    """Leaves no older copy of a script to answer for one that was edited, renamed or deleted."""
+    checkout = {HOME / path for path in request["paths"]}
+    for folder in {path.parent for path in checkout}:
+        for script in [*folder.glob("*.py"), *folder.glob("*.sh")]:
+            is_copy = folder == HOME / "bin" and HOME / script.name in checkout
+            is_of_base = folder == HOME and script.name in SCRIPTS_OF_BASE_IMAGE
+            if script.is_file() and not (script in checkout or is_copy or is_of_base):
+                script.unlink()
+    # QCrBox's template copies an application's scripts there.
+    for copy in (HOME / "bin").glob("*"):
+        if HOME / copy.name in checkout and copy not in checkout and not copy.is_symlink():
+            mode = copy.stat().st_mode
+            copy.unlink()
+            Path(shutil.copyfile(HOME / copy.name, copy)).chmod(mode)
 
 
 def get(request: Message) -> str | None:
@@ -252,7 +270,7 @@ def main() -> None:
     worker = os.fork()
     if worker == 0:
         OURS.mkdir(exist_ok=True)
-        own_operations = (put, make_folder, get, specs, start, reset)
+        own_operations = (put, make_folder, match_checkout, get, specs, start, reset)
         handlers = {own.__name__: bridge.here(own) for own in own_operations}
         bridge.serve(HOME, HOME, {**handlers, "call": run_command, "program": run_command})
         return

@@ -153,6 +153,15 @@ impl Container {
         self.ask(json!({"op": "make_folder", "path": plan::disk::portable(path)}), stop).map(drop)
     }
 
+    /// For after the files of a checkout, with these relative paths, have been put in.
+    pub fn match_checkout<'p>(
+        &mut self,
+        paths: impl Iterator<Item = &'p str>,
+        stop: &Stop,
+    ) -> Result<(), AgentError> {
+        self.ask(json!({"op": "match_checkout", "paths": Vec::from_iter(paths)}), stop).map(drop)
+    }
+
     /// `None` if there is no such file.
     pub fn get(&mut self, path: &Path, stop: &Stop) -> Result<Option<Blob>, AgentError> {
         let path = plan::disk::portable(path);

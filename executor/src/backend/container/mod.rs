@@ -34,6 +34,8 @@ pub struct ContainerApplication {
     pub overlays_sources: bool,
     /// The real paths of what this run writes, which is none of those files.
     pub outputs: Vec<PathBuf>,
+    /// Whether a file or folder beside the spec belongs to the tests, and not to the application.
+    pub is_of_tests: fn(&Path) -> bool,
     pub has_network: bool,
     pub max_containers: Option<NonZeroUsize>,
     /// The error says what is wrong with the file.
@@ -182,6 +184,10 @@ impl Application {
                     file.is_executable,
                     stop,
                 )?;
+            }
+            if self.settings.overlays_sources {
+                container
+                    .match_checkout(self.overlay.files.iter().map(|file| &*file.path), stop)?;
             }
             let described = match self.described.get() {
                 Some(described) => described,

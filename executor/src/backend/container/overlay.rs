@@ -16,7 +16,7 @@ const SPEC_FOLDER: &str = "/tmp/qcrbox-suite";
 
 pub struct Overlay {
     pub files: Vec<SourceFile>,
-    /// Relative. A command may count on one that is empty.
+    /// Those that are empty, and that a command may count on. Relative.
     pub folders: Vec<String>,
     replaces_sources: bool,
 }
@@ -46,7 +46,8 @@ impl Overlay {
             entry.depth() == 0
                 || !(plan::glob::is_hidden(entry)
                     || entry.file_name() == BYTECODE_FOLDER
-                    || is_output(entry))
+                    || is_output(entry)
+                    || (settings.is_of_tests)(entry.path()))
         };
         let mut left = MOST_BYTES;
         let mut add = |entry: walkdir::Result<walkdir::DirEntry>| -> io::Result<()> {
@@ -54,7 +55,10 @@ impl Overlay {
             let file = entry.metadata()?;
             let path =
                 plan::disk::portable(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
-            if file.is_dir() && entry.depth() > 0 {
+            if file.is_dir()
+                && entry.depth() > 0
+                && std::fs::read_dir(entry.path())?.next().is_none()
+            {
                 overlay.folders.push(path);
             } else if file.is_file() {
                 left = left

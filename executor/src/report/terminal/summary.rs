@@ -1,7 +1,7 @@
 //! The last lines of a run.
 
 use super::{BOLD, DIM, GREEN, RED, Verbosity, YELLOW};
-use crate::outcome::{Change, ReferenceChange};
+use crate::outcome::{CaseResult, Change, ReferenceChange};
 use crate::report::{Exit, Report, Summary};
 use plan::text::{count, printable};
 
@@ -35,7 +35,7 @@ pub fn render(report: &Report, verbosity: Verbosity) -> String {
 
 fn references(report: &Report) -> String {
     let told = |change: &ReferenceChange| {
-        let verb = if change.is_written { "wrote" } else { "did not write" };
+        let verb = if change.is_written { "wrote" } else { "would write" };
         format!("{BOLD}note:{BOLD:#} {verb} the reference {}", reference_change(change))
     };
     report.run.references.iter().map(told).collect()
@@ -91,7 +91,9 @@ fn baseline(report: &Report) -> String {
 }
 
 pub fn remarks(report: &Report) -> String {
-    let warned = report.cases.iter().filter(|case| !case.details().warnings.is_empty()).count();
+    // What goes wrong in a known failure is expected, and not shown.
+    let shown = report.cases.iter().filter(|case| case.result != CaseResult::KnownFailure);
+    let warned = shown.filter(|case| !case.details().warnings.is_empty()).count();
     let of_cases = (warned > 0)
         .then(|| format!("a CIF conversion failed in {}; see above", count(warned, "case")));
     let warnings = of_cases

@@ -25,6 +25,8 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(root: PathBuf, tracks_use: bool) -> Self {
+        // Each temporary file would otherwise ask for the current folder.
+        let root = std::path::absolute(&root).unwrap_or(root);
         Folder { root, tracks_use, marked: Once::new() }
     }
 
