@@ -58,6 +58,18 @@ def html(scale: int) -> Cost:
     return measure([OURS, "execute", "--no-cache", "--html", "a.html"], runs=3, codes=[1])
 
 
+def instant(scale: int) -> Cost:
+    checks = STATUS + check("at_most", "_cell.length_a", max_value=11)
+    for file in range(10 * scale):
+        numbers = range(file * 1000, file * 1000 + 1000)
+        for number in numbers:
+            write(f"suites/{file}/{number}.cif", f"data_x\n_cell.length_a 10.{number}\n")
+        cases = (case(str(number), f"{file}/{number}.cif", checks) for number in numbers)
+        suite(f"suites/{file}.yaml", "builtin", cases)
+    once([OURS, "compile"], [0])
+    return measure([OURS, "execute", "--cache-dir", f"empty-{scale}"], runs=0)
+
+
 def matrix(count: int, rows: int) -> Cost:
     body = inputs.reflections(range(rows))
     for number in range(count):
@@ -75,6 +87,7 @@ WORK: dict[str, Callable[[int], Cost]] = {
     "`query`: 20,000 text fields": text_fields,
     "`cif_compare`: 100,000 reflections, reordered": comparison,
     "`execute --html`: 10,000 cases, a tenth failing": html,
+    "`execute`: 10,000 instant cases, none cached": instant,
     "`run`: a matrix of 10,000 CIFs of 9 KB, then of 90 KB": lambda n: matrix(10_000, 200 * n),
 }
 

@@ -22,9 +22,20 @@ pub fn data(text: &str) -> Result<()> {
 
 /// Text for people, which loses its colours outside a terminal.
 pub fn styled(text: &str) -> Result<()> {
+    let mut out = stdout();
+    unless_closed(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+/// Standard output for styled text. It has to be flushed.
+pub fn stdout() -> Box<dyn Write> {
     match anstream::AutoStream::choice(&io::stdout()) {
-        anstream::ColorChoice::Never => data(&anstream::adapter::strip_str(text).to_string()),
-        _ => unless_closed(anstream::stdout().write_all(text.as_bytes())),
+        // Without the buffer, each piece between two colours would be a write of its own.
+        anstream::ColorChoice::Never => {
+            let buffered: Box<dyn Write> =
+                Box::new(io::BufWriter::with_capacity(1 << 16, io::stdout()));
+            Box::new(anstream::StripStream::new(buffered))
+        }
+        _ => Box::new(anstream::stdout()),
     }
 }
 

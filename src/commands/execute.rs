@@ -30,7 +30,7 @@ pub fn execute(args: &ExecuteArgs) -> Result<Exit> {
         &plan,
         &settings,
         &args.execution,
-        Terminal::new(Box::new(anstream::stdout()), args.execution.view()),
+        Terminal::new(console::stdout(), args.execution.view()),
         baseline.as_ref(),
         |_| {},
     )

@@ -30,7 +30,7 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
         rerun: Some("qcrbox-suite execute".into()),
         shows_progress: false,
     };
-    let mut terminal = Terminal::new(Box::new(anstream::stdout()), view);
+    let mut terminal = Terminal::new(crate::console::stdout(), view);
     report.cases.iter().for_each(|case| terminal.case(case));
     super::reports::finish(&report, &args.reports, terminal)
 }

@@ -125,7 +125,7 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
     // Standard output holds one JSON document already.
     let is_taken = matches!(sources.format, Format::Json | Format::Sarif);
     let out: Box<dyn std::io::Write> =
-        if is_taken { Box::new(anstream::stderr()) } else { Box::new(anstream::stdout()) };
+        if is_taken { Box::new(anstream::stderr()) } else { console::stdout() };
     execute::execute_plan(
         &plan,
         &settings,

@@ -97,3 +97,30 @@ fn variables_cannot_grow_a_small_suite_without_bound() {
     let text = format!("env: {{long: {}}}\n{}", "x".repeat(900_000), suite("builtin", &[case]));
     refusal(Project::new().write("suites/a.yaml", text)).says("more than 512 MiB");
 }
+
+#[test]
+fn a_large_run_stores_no_file_for_each_tiny_case_and_still_sees_a_change() {
+    let project = Project::new();
+    for number in 0..1100 {
+        project.write(&format!("suites/in/{number}.cif"), format!("data_{number} _x.y 1"));
+    }
+    let input = "{name: input_cif, type: external_file, value: '${{ matrix.cif }}'}";
+    let each = with(case("a", "read_cif", input, &is(1)), "matrix: {cif: {files: in/*.cif}}");
+    project.suite("builtin", &[each]).run("run", 0).ran(1100, 0);
+    assert!(files_under(&project.path("build/cache")).len() < 20);
+    project.run("run", 0).ran(0, 1100);
+    project.write("suites/in/7.cif", "data_7 _x.y 2").run("run", 1).says("1099 passed, 1 failed");
+}
+
+#[test]
+fn a_long_suite_keeps_every_case_and_the_place_of_a_mistake() {
+    let project = Project::new();
+    let mut cases: Vec<_> =
+        (0..3000).map(|n| case(&format!("n{n}"), "read_cif", &input(1), &is(1))).collect();
+    cases[2999] = case("last", "read_cif", &input(1), &is(2));
+    project.suite("builtin", &cases).run("run -q", 1).says("2999 passed, 1 failed").says(":12003:");
+    project
+        .edit("suites/suite.yaml", "name: last", "name: 'last")
+        .run("validate", 2)
+        .says(":12000:");
+}

@@ -62,16 +62,30 @@ fn a_case_fails_only_if_a_second_seed_fails_too() {
 #[test]
 fn only_the_deviation_of_the_heavy_tailed_case_is_advisory() {
     for (name, deviation, values, code) in [
-        ("00003", 20, "1,25", 0),
-        ("00003", 20, "9,20", 1),
-        ("00003", 20, "1,nan", 1),
-        ("00004", 20, "1,25", 1),
+        ("00003", 5, "1,6", 0),
+        ("00003", 5, "9,5", 1),
+        ("00003", 5, "1,nan", 1),
+        ("00004", 5, "1,6", 1),
         ("00003", 2, "1,2.5", 1),
     ] {
         let project = project(name, deviation);
         wrapper(&project, &format!("echo {values}"));
         assert_eq!(project.run(RUN, code).text.contains("advisory"), code == 0);
     }
+}
+
+#[test]
+fn the_real_heavy_tailed_case_is_recognised() {
+    let Some(cases) = shared("sbml/cases/stochastic") else { return };
+    let expected = std::fs::read_to_string(cases.join("00003/00003-results.csv")).unwrap();
+    let late_deviation_of_3 = |(time, line): (usize, &str)| match line.rsplit_once(',') {
+        Some((start, _)) if time > 40 => format!("{start},3\n"),
+        _ => format!("{line}\n"),
+    };
+    let output: String = expected.lines().enumerate().map(late_deviation_of_3).collect();
+    let project = Project::new();
+    project.copy(cases.join("00003"), "cases/00003").write("out/00003.csv", output);
+    project.run("run cases --outputs out", 0).says("advisory");
 }
 
 #[test]

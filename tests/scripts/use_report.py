@@ -17,7 +17,8 @@ FAINT = """() => {
     const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((c) => linear(c / 255));
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
   };
-  const behind = (e) => (e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : []);
+  const fill = (e) => getComputedStyle(e).backgroundColor;
+  const behind = (e) => (e ? [...behind(e.parentElement), fill(e)] : []);
   const hasText = (e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim());
   return [...document.querySelectorAll("main *")].filter(hasText).filter((e) => {
     const style = getComputedStyle(e);

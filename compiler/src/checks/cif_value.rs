@@ -114,6 +114,6 @@ impl<'a> CifValue<'a> {
         };
         let (place, name) = (self.place.lower(), self.name.owned()?);
         let check = CifCheck { place, name, lookup, lookup_patterns, question, notation };
-        Some((Assertion::Cif(check), focus.or(self.name.span())))
+        Some((Assertion::Cif(check.into()), focus.or(self.name.span())))
     }
 }

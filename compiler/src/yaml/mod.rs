@@ -1,12 +1,13 @@
 //! YAML as a tree that keeps every position and spelling. Nothing else knows the parser.
 
 mod parse;
+mod pieces;
 mod repeats;
 mod syntax;
 
-pub(crate) use parse::parse;
 pub(crate) use repeats::{Repeat, repeats};
 
+use crate::mistake::Mistake;
 use plan::finding::Span;
 use std::borrow::Cow;
 use std::path::Path;
@@ -150,6 +151,16 @@ pub(crate) fn decode(bytes: &[u8]) -> Decoded {
         text.into_owned()
     };
     Decoded { text, malformed }
+}
+
+pub(crate) fn parse(source: &Decoded) -> Result<Node<'_>, Box<Mistake>> {
+    if let Some(mistake) = syntax::bad_encoding(source) {
+        return Err(mistake.into());
+    }
+    pieces::parse(&source.text, pieces::PIECE_BYTES).or_else(|mistake| match mistake {
+        Some(mistake) => Err(mistake),
+        None => Ok(parse::Tree::parse(&source.text, 0)?.root),
+    })
 }
 
 /// What keeps a file from being YAML within our limits, for readers that explain it less well.

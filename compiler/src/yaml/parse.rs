@@ -1,6 +1,6 @@
 //! Builds the tree from parser events, with aliases and merge keys resolved.
 
-use super::{Decoded, Entry, Node, Value, syntax};
+use super::{Entry, Node, Value, syntax};
 use crate::mistake::Mistake;
 use crate::rules::{too_large, yaml_syntax};
 use foldhash::{HashMap, HashSet};
@@ -11,18 +11,32 @@ use std::borrow::Cow;
 
 type Outcome<T> = Result<T, Box<Mistake>>;
 
-pub fn parse(source: &Decoded) -> Outcome<Node<'_>> {
-    let text = &source.text;
-    if let Some(mistake) = syntax::bad_encoding(source) {
-        return Err(mistake.into());
+pub struct Tree<'a> {
+    pub root: Node<'a>,
+    pub nodes: usize,
+    /// What its aliases add.
+    pub copied_bytes: usize,
+}
+
+impl<'a> Tree<'a> {
+    /// `offset` is where the text starts in its file.
+    pub fn parse(text: &'a str, offset: usize) -> Outcome<Self> {
+        let mut builder = Builder::default();
+        for next in Parser::new_from_str(text) {
+            let (event, span) = next.map_err(|error| syntax::explain(&error, text))?;
+            let range = span.byte_range().unwrap_or_default();
+            let [start, end] = [range.start, range.end].map(|at| (offset + at) as u32);
+            builder.event(event, Span { start, end })?;
+        }
+        let Builder { mut finished, nodes, copied_bytes, .. } = builder;
+        let root = finished.pop().unwrap_or(Node { span: Span::default(), value: Value::Null });
+        Ok(Tree { root, nodes, copied_bytes })
     }
-    let mut builder = Builder::default();
-    for next in Parser::new_from_str(text) {
-        let (event, span) = next.map_err(|error| syntax::explain(&error, text))?;
-        let range = span.byte_range().unwrap_or_default();
-        builder.event(event, Span { start: range.start as u32, end: range.end as u32 })?;
-    }
-    Ok(builder.finished.pop().unwrap_or(Node { span: Span::default(), value: Value::Null }))
+}
+
+pub fn too_many_values(span: Span) -> Box<Mistake> {
+    let message = format!("the file has more than {YAML_NODES} values");
+    too_large::RULE.at(span, message, "split it").into()
 }
 
 #[derive(Default)]
@@ -99,9 +113,7 @@ impl<'a> Builder<'a> {
     fn finish(&mut self, node: Node<'a>, anchor: usize) -> Outcome<()> {
         self.nodes += 1;
         if self.nodes > YAML_NODES {
-            return Err(too_large::RULE
-                .at(node.span, format!("the file has more than {YAML_NODES} values"), "split it")
-                .into());
+            return Err(too_many_values(node.span));
         }
         if let Some(open) =
             self.open.last().filter(|open| self.finished.len() - open.first_child >= YAML_ENTRIES)

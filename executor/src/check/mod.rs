@@ -76,7 +76,7 @@ pub fn judge<'a>(cases: &[&[Arc<Check>]], evidence: &'a Evidence<'a>) -> Verdict
     let documents = Documents::new(&files);
     let cif_checks = distinct.iter().filter_map(|(assertion, other_spellings)| {
         if let Assertion::Cif(check) = assertion {
-            Some((check, &other_spellings[..]))
+            Some((&**check, &other_spellings[..]))
         } else {
             None
         }

@@ -167,11 +167,11 @@ fn conclude(
         );
     }
 
-    let is_stored = build.is_some()
+    let is_repeatable = build.is_some()
         && outcome.may_be_stored()
         && task.may_be_cached(context, target)
         && observed.doubt.as_ref().is_none_or(|doubt| place.tracker.tolerates(doubt));
-    if is_stored {
+    if is_repeatable && !task.is_trivial(context, target) {
         if !place.target.backend.is_pure() {
             context.results.store_blobs(&outcome, &blobs);
         }
@@ -220,7 +220,7 @@ fn conclude(
         reports,
         failure,
         observed: observed.sets,
-        origin: Origin::Fresh { key, is_stored },
+        origin: Origin::Fresh { key, is_repeatable },
     })
 }
 

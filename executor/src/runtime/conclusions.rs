@@ -1,14 +1,13 @@
 //! Gives cases their reports, from what became of their actions.
 
+use super::action_state::{ActionState, ActionStates};
 use super::context::{Context, KeptOutputs};
 use super::parts::Parts;
 use super::references::{self, Deferred};
 use super::reports::Reports;
 use super::task::{Judgement, Origin, Task};
 use super::{command_report, kept};
-use crate::outcome::{
-    CaseReport, CaseResult, CommandReport, Event, Outcome, ReferenceChange, Remarks,
-};
+use crate::outcome::{CaseReport, CaseResult, Event, Outcome, ReferenceChange, Remarks};
 use crate::process::StopReason;
 use crate::reuse::{Explainer, Reason};
 use crate::schedule::{ActionId, CaseId, Fate, TargetId, Usable};
@@ -27,19 +26,6 @@ pub enum Settlement {
     WouldRun,
 }
 
-#[derive(Default)]
-struct ActionState {
-    outcome: Option<Arc<Outcome>>,
-    command: Option<Arc<CommandReport>>,
-    workings: Vec<(std::path::PathBuf, Digest)>,
-    origin: Option<Origin>,
-    observed: Vec<Digest>,
-    /// Who is to blame for its being of no use, and what to say.
-    problem: Option<(ActionId, String)>,
-    reason: Option<Reason>,
-    why: Option<String>,
-}
-
 /// What the results of each suite rest on.
 #[derive(Default)]
 pub struct SuiteBases {
@@ -51,7 +37,7 @@ pub struct SuiteBases {
 pub struct Conclusions<'r, 'o> {
     context: Arc<Context>,
     reports: &'r mut Reports<'o>,
-    actions: Vec<ActionState>,
+    actions: ActionStates,
     /// From the moment that they are made until the scheduler concludes their cases.
     judged: HashMap<CaseId, CaseReport>,
     deferred: Vec<Deferred>,
@@ -72,9 +58,8 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 reports.add(entry.address.position, report, None);
             }
         }
-        let actions = (0..context.workload.actions()).map(|_| ActionState::default()).collect();
         let explainer = Explainer::new(context.history.clone());
-        let (judged, deferred, parts, dead_targets, suites, remarks) = Default::default();
+        let (actions, judged, deferred, parts, dead_targets, suites, remarks) = Default::default();
         Conclusions {
             context,
             reports,
@@ -154,7 +139,8 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                         self.actions[action].why = None
                     }
                 }
-                if self.context.caches && !self.context.options.dry_run {
+                let is_trivial = self.actions[action].reason == Some(Reason::Trivial);
+                if self.context.caches && !self.context.options.dry_run && !is_trivial {
                     self.context
                         .workload
                         .labels(action)
@@ -304,8 +290,10 @@ impl<'r, 'o> Conclusions<'r, 'o> {
                 .for_each(|warning| report.details_mut().warnings.push(labelled(warning)));
             state.why.iter().for_each(|why| report.details_mut().why.push(labelled(why)));
             observed.extend(&state.observed);
-            is_repeatable &=
-                matches!(state.origin, Some(Origin::Cache | Origin::Fresh { is_stored: true, .. }));
+            is_repeatable &= matches!(
+                state.origin,
+                Some(Origin::Cache | Origin::Fresh { is_repeatable: true, .. })
+            );
         }
         self.suites.observed.entry(entry.address.suite).or_default().extend(observed);
         self.suites.unrepeatable.extend((!is_repeatable).then_some(entry.address.suite));
@@ -359,7 +347,7 @@ impl<'r, 'o> Conclusions<'r, 'o> {
     /// Frees what is known of an action that only the case just published wanted.
     fn forget(&mut self, action: ActionId) {
         if self.context.workload.users(action).nth(1).is_none() {
-            self.actions[action] = ActionState::default();
+            self.actions.forget(action);
         }
     }
 
@@ -397,11 +385,5 @@ impl<'r, 'o> Conclusions<'r, 'o> {
         }
         self.explainer.save(self.context.plan.suites());
         (self.suites, self.remarks, changes)
-    }
-}
-
-impl ActionState {
-    fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.outcome.iter().flat_map(|outcome| &outcome.warnings)
     }
 }

@@ -169,6 +169,8 @@ fn refusal(context: &Context, task: &Task, target: TargetId) -> Option<Reason> {
         Some(Reason::CacheOff)
     } else if !task.may_be_cached(context, target) {
         Some(Reason::OptedOut)
+    } else if task.is_trivial(context, target) {
+        Some(Reason::Trivial)
     } else {
         context.reruns.then_some(Reason::Rerun)
     }

@@ -1,5 +1,6 @@
 //! Carries out what the scheduler decides. One thread owns the run's state, and workers report to it.
 
+mod action_state;
 mod attempt;
 mod busy;
 mod command_report;

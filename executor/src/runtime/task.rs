@@ -7,6 +7,11 @@ use plan::{Digest, Recipe, Source, Value};
 use std::sync::Arc;
 use std::time::Duration;
 
+/// One block of a disk, which is the least that a stored result takes.
+const TRIVIAL_BYTES: u64 = 4096;
+/// In actions.
+const LARGE_RUN: usize = 1000;
+
 pub struct Task {
     pub action: ActionId,
     pub timeout: Duration,
@@ -35,7 +40,8 @@ pub enum Origin {
     Fresh {
         /// Of the build that its target is known to have.
         key: Option<Digest>,
-        is_stored: bool,
+        /// The next run can count on it.
+        is_repeatable: bool,
     },
 }
 
@@ -102,12 +108,23 @@ impl Task {
 
     /// About how many bytes it takes to check an outcome.
     pub fn weight(&self, context: &Context, outcome: &Outcome) -> u64 {
+        outcome.contents().map(|content| content.size).sum::<u64>()
+            + self.largest_reference(context)
+    }
+
+    /// Whether checking it again costs less than a file in the cache, in a run so large that it shows.
+    pub fn is_trivial(&self, context: &Context, target: TargetId) -> bool {
+        let inputs = context.workload.action(self.action).files();
+        let sizes = inputs.map(|(_, source)| self.content(context, source).size);
+        context.is_instant(target)
+            && context.workload.actions() > LARGE_RUN
+            && sizes.sum::<u64>() + self.largest_reference(context) < TRIVIAL_BYTES
+    }
+
+    fn largest_reference(&self, context: &Context) -> u64 {
         let cases = context.workload.demand(self.action).cases.iter();
         let checks = cases.flat_map(|&case| &context.workload.cases[case].run().checks);
-        let largest_reference = checks
-            .flat_map(|check| check.assertion.blobs())
-            .filter_map(|blob| context.size(&blob))
-            .max();
-        outcome.contents().map(|content| content.size).sum::<u64>() + largest_reference.unwrap_or(0)
+        let blobs = checks.flat_map(|check| check.assertion.blobs());
+        blobs.filter_map(|blob| context.size(&blob)).max().unwrap_or(0)
     }
 }

@@ -4,7 +4,7 @@ use crate::outcome::{CaseReport, CaseResult, Details};
 use crate::reuse::Label;
 use crate::schedule::{ActionId, CaseId};
 use plan::file::{Plan, PlanError};
-use plan::{Action, ActionGraph, Body, Call, Case, FollowUp, Run, System, Work};
+use plan::{Action, ActionGraph, Body, Call, Case, FollowUp, Run, Suite, System, Work};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -86,27 +86,41 @@ impl Workload {
             return Ok(workload);
         }
         plan.verify()?;
-        let bodies: Vec<Body> =
-            suites.par_iter().map(|(suite, _)| plan.body(suite)).collect::<Result<_, _>>()?;
-        for ((suite, addresses), mut body) in suites.into_iter().zip(bodies) {
-            workload.graph.absorb(&mut body)?;
-            workload.demands.resize(workload.actions(), Demand::default());
-            let path: Arc<str> = suite.path.as_str().into();
-            let mut addresses = addresses.iter().peekable();
-            for (number, case) in body.cases.into_iter().enumerate() {
-                if let Some(&address) = addresses.next_if(|address| address.case == number) {
-                    workload.add(Entry {
-                        address,
-                        suite: path.clone(),
-                        name: suite.case_names[number].clone(),
-                        case,
-                        role: Role::Case,
-                        is_unsupported: false,
-                    });
-                }
+        workload.cases.reserve_exact(selected.iter().map(|cases| cases.len()).sum());
+        // A few at a time, so that each batch can take the memory of the one before.
+        for batch in suites.chunks(4 * rayon::current_num_threads()) {
+            let bodies: Vec<Body> =
+                batch.par_iter().map(|(suite, _)| plan.body(suite)).collect::<Result<_, _>>()?;
+            for ((suite, addresses), body) in batch.iter().zip(bodies) {
+                workload.add_suite(suite, addresses, body)?;
             }
         }
         Ok(workload)
+    }
+
+    fn add_suite(
+        &mut self,
+        suite: &Suite,
+        addresses: &[Address],
+        mut body: Body,
+    ) -> Result<(), PlanError> {
+        self.graph.absorb(&mut body)?;
+        self.demands.resize(self.actions(), Demand::default());
+        let path: Arc<str> = suite.path.as_str().into();
+        let mut addresses = addresses.iter().peekable();
+        for (number, case) in body.cases.into_iter().enumerate() {
+            if let Some(&address) = addresses.next_if(|address| address.case == number) {
+                self.add(Entry {
+                    address,
+                    suite: path.clone(),
+                    name: suite.case_names[number].clone(),
+                    case,
+                    role: Role::Case,
+                    is_unsupported: false,
+                });
+            }
+        }
+        Ok(())
     }
 
     fn add(&mut self, mut entry: Entry) {

@@ -19,7 +19,7 @@ pub struct Check {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Assertion {
     Status(Status),
-    Cif(CifCheck),
+    Cif(Box<CifCheck>),
     Compare(Box<Comparison>),
     Text(TextCheck),
     Sbml(SbmlCheck),

@@ -82,18 +82,19 @@ pub(super) fn score(
     let mut failure = scored.failure(tally, &misses, &band);
     failure.may_be_chance = !is_second && misses[0].excess.is_finite();
     failure.help = failure.may_be_chance.then(|| {
-        "a right simulator fails about one case in fifty by chance; try another seed".into()
+        "a right simulator fails about one case in a hundred by chance; try another seed".into()
     });
     Err(failure.into())
 }
 
 /// The suite's case 00003, a population that has mostly died out. A few survivors make its
-/// deviation, so that an exact sampler misses the range more than half the time at any n.
+/// deviation, so that an exact sampler misses the range more than half the time at any n. It ends at
+/// 5.6 times the mean, which tells it from a user's own case of that number.
 fn is_heavy_tailed(scored: &Scored, evidence: &Evidence) -> bool {
     let last = |column: &Vec<f64>| column.last().copied().unwrap_or_default();
     evidence.outcome.output(None).is_ok_and(|output| output.filename == "00003.csv")
         && scored.names == ["X-mean", "X-sd"]
-        && last(&scored.expected.columns[1]) > 10.0 * last(&scored.expected.columns[0])
+        && last(&scored.expected.columns[1]) > 3.0 * last(&scored.expected.columns[0])
 }
 
 fn remarks(tally: String, excused: usize, is_second: bool) -> Seen {

@@ -108,14 +108,16 @@ impl From<Assertion> for live::Assertion {
             Assertion::Status(Status::Successful) => Self::Status(live::Status::Successful),
             Assertion::Status(Status::Failed) => Self::Status(live::Status::Failed),
             Assertion::Status(Status::Warning) => Self::Status(live::Status::Warning),
-            Assertion::Cif { place, name, lookup, question } => Self::Cif(live::CifCheck {
-                place: place.into(),
-                name,
-                lookup: lookup.into_iter().map(|(name, value)| (name, value.into())).collect(),
-                lookup_patterns: Vec::new(),
-                question: question.into(),
-                notation: live::Notation::Exact,
-            }),
+            Assertion::Cif { place, name, lookup, question } => {
+                Self::Cif(Box::new(live::CifCheck {
+                    place: place.into(),
+                    name,
+                    lookup: lookup.into_iter().map(|(name, value)| (name, value.into())).collect(),
+                    lookup_patterns: Vec::new(),
+                    question: question.into(),
+                    notation: live::Notation::Exact,
+                }))
+            }
             Assertion::Compare(comparison) => Self::Compare(Box::new(comparison.into())),
             Assertion::Text(source, test) => Self::Text(live::TextCheck {
                 source: source.into(),
