@@ -128,7 +128,12 @@ pub fn bonds_between(
         };
         let position = (site.coordinates().filter(|position| position.is_finite()))
             .ok_or_else(|| Unmeasurable::NoPosition(site.label.to_string()))?;
-        let near = finder.near(site, position);
+        let mut near = finder.near(site, position);
+        let is_other =
+            |image: &Image| structure.sites[image.site].element == Some(elements[1 - side]);
+        near.retain(|(_, image)| {
+            is_other(image) || !(site.is_hydrogen() && structure.sites[image.site].is_hydrogen())
+        });
         let is_bond = |(length, image): &&(f64, Image)| {
             are_bonded(site, &structure.sites[image.site], *length)
         };
@@ -137,11 +142,13 @@ pub fn bonds_between(
                 |image: &Image| side == 0 && (elements[0] != elements[1] || index <= image.site);
             near.iter().filter(is_bond).filter(|(_, image)| is_first(image)).collect()
         } else {
-            near.iter().min_by(|one, other| one.0.total_cmp(&other.0)).into_iter().collect()
+            // An ion may stand alone, but no hydrogen does.
+            let partners = near.iter().filter(|(_, image)| !site.is_hydrogen() || is_other(image));
+            partners.min_by(|one, other| one.0.total_cmp(&other.0)).into_iter().collect()
         };
         for (length, image) in counted {
             let partner = &structure.sites[image.site];
-            if partner.element == Some(elements[1 - side]) {
+            if is_other(image) {
                 let code = if image.operator == Operator::IDENTITY {
                     ".".into()
                 } else {
@@ -236,6 +243,14 @@ mod tests {
         );
         assert_eq!(measured(&["C1", "C9"]).unwrap_err(), "there is no atom C9");
         assert!(measured(&["C1", "C1", "C2"]).is_err());
+    }
+
+    #[test]
+    fn a_stray_hydrogen_counts_though_another_element_is_nearer() {
+        let elements = ["O", "H"].map(|symbol| Element::from_symbol(symbol).unwrap());
+        let count =
+            |text: &str| with_structure(text, |it| bonds_between(it, elements)).unwrap().len();
+        assert_eq!([count(CHAIN), count(&CHAIN.replace("0.2100", "0.3000"))], [0, 1]);
     }
 
     #[test]

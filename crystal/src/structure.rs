@@ -16,6 +16,8 @@ pub struct Structure<'a> {
     pub(crate) cell: Result<Cell, NoCell>,
     pub(crate) symmetry: Symmetry,
     pub(crate) space_group: Option<Text<'a>>,
+    /// In the International Tables.
+    pub(crate) space_group_number: Option<u32>,
     pub(crate) sites: Vec<Site<'a>>,
     /// The first site of each label.
     pub(crate) by_label: HashMap<Text<'a>, usize>,

@@ -127,3 +127,17 @@ fn only_a_case_that_should_pass_needs_its_reference_to_compile() {
     project.run("execute", 0).gives("known_failure skipped known_failure");
     project.edit("suites/suite.yaml", "[1, 2]", "[1, 2, 4]").run("compile", 2).says("`4.cif`");
 }
+
+#[test]
+fn a_wrong_value_in_a_baseline_does_not_excuse_a_lost_output() {
+    for check in ["{result_type: cif_compare, reference: a.cif}".into(), is(2)] {
+        let project = Project::local(&[("sh", "eval {script} > {out}", &["script"])]);
+        let printing =
+            |script| [case("a", "sh", &format!("{{name: script, value: {script}}}"), &check)];
+        project.write("suites/a.cif", "data_x _x.y 2");
+        project.suite("tool", &printing("echo data_x _x.y 1")).run("run --report-json old.json", 1);
+        for (script, code) in [("echo data_x _x.y 3", 0), ("echo junk", 1), ("exit 1", 1)] {
+            project.suite("tool", &printing(script)).run("run --baseline old.json", code);
+        }
+    }
+}

@@ -80,6 +80,8 @@ fn a_value_in_json_takes_the_usual_tests() {
             ("json_value, pointer: /note, test_type: present", "it is ?"),
             ("json_value, pointer: /z, test_type: at_least, min_value: 1", "not a number"),
             ("json_value, pointer: /error, test_type: missing", ""),
+            ("json_value, pointer: /note/error, test_type: missing", "is null"),
+            ("json_value, pointer: /cycles/error, test_type: missing", "could hold it"),
             ("json_value, pointer: /note, test_type: missing", "the output has it"),
             ("json_value, pointer: /cylces/0/error, test_type: missing", "there is no /cylces/0"),
         ],

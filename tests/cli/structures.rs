@@ -130,3 +130,23 @@ fn init_checks_the_structure_of_an_output_if_the_sample_has_one() {
         project.run("run app", 0);
     }
 }
+
+#[test]
+fn a_diverged_atom_or_another_group_is_a_difference_and_an_update_keeps_other_blocks() {
+    let project = Project::new();
+    let quartz = include_str!("../../suites/cifs/quartz.cif");
+    project.write("a.cif", quartz).write("b.cif", quartz.replace("0.785(1)", "1e20"));
+    project.run("diff a.cif b.cif --structure", 1).says("O1");
+    let numbered = |number| format!("{quartz}\n_symmetry_Int_Tables_number {number}\n");
+    project.write("a.cif", numbered(154)).write("b.cif", numbered(152));
+    project.run("diff a.cif b.cif --structure", 1).says("space group 152");
+
+    let reference =
+        format!("{}data_notes _my.note precious\n", quartz.replace("0.785(1)", "0.700(1)"));
+    project.write("suites/in.cif", quartz).write("suites/ref.cif", &reference);
+    let input = "{name: input_cif, type: external_file, value: in.cif}";
+    let check = "{result_type: structure_compare, reference: ref.cif}";
+    project.suite("builtin", &[case("a", "read_cif", input, check)]);
+    project.run("run --update-references", 1).says("`notes` is not compared");
+    assert!(project.read("suites/ref.cif").contains("precious"));
+}

@@ -186,6 +186,11 @@ fn symmetry_difference(reference: &Structure, output: &Structure) -> Option<Diff
         sides.map(|side| {
             side.symmetry.unreadable.first().map_or("operators".into(), |text| format!("`{text}`"))
         })
+    } else if let [Some(expected), Some(actual)] = sides.map(|side| side.space_group_number)
+        && expected != actual
+        && sets[0] == sets[1]
+    {
+        [expected, actual].map(|number| format!("space group {number}"))
     } else if sets.iter().all(HashSet::is_empty) {
         // The symbol is then all that there is.
         Some(names.map(String::from))

@@ -67,6 +67,8 @@ pub fn read<'a>(block: &'a Block<'a>) -> Result<Structure<'a>, TooLarge> {
         cell: Cell::new([a, b, c, alpha, beta, gamma]),
         symmetry: read_symmetry(block),
         space_group: item_text(block, "_space_group.name_h-m_alt"),
+        space_group_number: item_text(block, "_space_group.it_number")
+            .and_then(|text| text.parse().ok()),
         sites,
         by_label,
         stray_tensors: Vec::new(),
@@ -120,7 +122,7 @@ fn read_sites<'a>(block: &'a Block<'a>) -> Vec<Site<'a>> {
             row.text(cell)
                 .is_some_and(|text| words.iter().any(|word| text.eq_ignore_ascii_case(word)))
         };
-        let [x, y, z] = coordinates.map(|cell| row.number(cell));
+        let [x, y, z] = coordinates.map(|cell| row.number(cell).map(within_reach));
         sites.push(Site {
             element: row
                 .text(kind)
@@ -137,6 +139,11 @@ fn read_sites<'a>(block: &'a Block<'a>) -> Vec<Site<'a>> {
         });
     });
     sites
+}
+
+/// Further out, a coordinate has no digits left to say where in its cell it lies.
+fn within_reach(coordinate: Measured) -> Measured {
+    if coordinate.value.abs() < 1e6 { coordinate } else { Measured::exact(f64::NAN) }
 }
 
 /// A row of nothing but placeholders is none. In any other, they are not numbers.

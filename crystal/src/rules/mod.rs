@@ -67,6 +67,11 @@ mod tests {
         for (from, to, rules) in [
             ("_cell_length_b 10.000(1)", "", &["cell"][..]),
             ("1000.0(2)", "1002.0(2)", &["cell"]),
+            ("1000.0(2)", "2000(999)", &["cell"]),
+            ("_cell_length_b", "_space_group_IT_number 4 _cell_length_b", &[]),
+            ("_cell_length_b", "_symmetry_Int_Tables_number 11 _cell_length_b", &["symmetry"]),
+            ("_cell_length_b", "_space_group_name_H-M_alt C2 _cell_length_b", &["symmetry"]),
+            ("0.1000 0.2500 0.2100", "1e20 0.2500 0.2100", &["atom-labels", "formula"]),
             ("gamma 90", "gamma 180", &["cell"]),
             ("-x,y+1/2,-z", "-x,y+1/3,-z", &["symmetry"]),
             ("-x,y+1/2,-z", "-x,y+1/2,-z x,y", &["symmetry"]),

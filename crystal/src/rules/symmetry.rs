@@ -6,8 +6,8 @@ use foldhash::HashSet;
 pub const RULE: Rule = Rule {
     name: "symmetry",
     explanation: "The operators are there, form a group apart from lattice translations, and keep \
-        the cell's lengths and angles to 0.1%. A list that is no group has usually lost its centring \
-        or its inversion.",
+        the cell's lengths and angles to 0.1%. They are as many as the space group's number and \
+        lattice letter call for. A list that falls short has usually lost its centring or its inversion.",
     is_optional: false,
     check,
 };
@@ -26,10 +26,40 @@ fn check(structure: &Structure) -> Vec<Breach> {
         format!("the operators form no group, since {lacking} is not among them")
     } else if let Some(operator) = structure.cell.as_ref().ok().and_then(distorting) {
         format!("the operator {operator} does not fit the cell")
+    } else if let Some(misfit) = misfit_to_stated_group(structure) {
+        misfit
     } else {
         return Vec::new();
     };
     vec![Breach::new(message)]
+}
+
+/// The last space group of each run of crystal classes with one order, and that order.
+#[rustfmt::skip]
+const CLASS_ORDERS: [(u32, usize); 16] = [
+    (1, 1), (9, 2), (46, 4), (74, 8), (82, 4), (122, 8), (142, 16), (146, 3), (161, 6), (167, 12),
+    (174, 6), (190, 12), (194, 24), (199, 12), (220, 24), (230, 48),
+];
+
+/// What is left after losing the inversion or the centring is often a group too.
+fn misfit_to_stated_group(structure: &Structure) -> Option<String> {
+    let operators = structure.symmetry.set();
+    let is_translation =
+        |operator: &&Operator| operator.rotation() == Operator::IDENTITY.rotation();
+    let translations = operators.iter().filter(is_translation).count();
+    let rotations = operators.len() / translations;
+    let of_number = structure.space_group_number.filter(|number| *number > 0).and_then(|number| {
+        let (_, order) = CLASS_ORDERS.iter().find(|(last, _)| number <= *last)?;
+        (*order != rotations).then(|| {
+            format!("space group {number} has {order} kinds of operator apart from centring, but the list has {rotations}")
+        })
+    });
+    of_number.or_else(|| {
+        let symbol = structure.space_group.as_deref()?.trim();
+        let is_centred = symbol.starts_with(['A', 'B', 'C', 'I', 'F']);
+        (is_centred && translations == 1)
+            .then(|| format!("`{symbol}` is centred, but the operators are not"))
+    })
 }
 
 /// Builds the group from a few of the operators, which takes far fewer products than all pairs do.

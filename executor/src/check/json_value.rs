@@ -27,7 +27,12 @@ pub(super) fn check(
     let document = parse(files.output(Some(output))?)?;
     let Some(expectation) = expectation else {
         // A slip further up would make anything seem to be missing.
-        find(&document, pointer.rsplit_once('/').map_or("", |(parent, _)| parent))?;
+        let (parent, key) = pointer.rsplit_once('/').unwrap_or_default();
+        let parent = find(&document, parent)?;
+        if !(parent.is_object() || parent.is_array() && key.parse::<usize>().is_ok()) {
+            let found = short(&parent.to_string()).into_owned();
+            return Err(Failure::new(format!("what could hold it is {found}")).into());
+        }
         return match document.pointer(pointer) {
             Some(value) => Err(Failure::new("the output has it")
                 .comparing("no such value", short(&value.to_string()))

@@ -144,7 +144,11 @@ impl Tolerance {
 
     /// Two whole numbers count or name something, unless they are known to be measured.
     fn accepts_numbers(&self, words: [&[u8]; 2], is_measured: bool) -> bool {
-        let [Some(expected), Some(actual)] = words.map(Number::parse) else { return false };
+        let spelt = words.map(with_usual_exponent);
+        let [Some(expected), Some(actual)] = spelt.each_ref().map(|word| Number::parse(word))
+        else {
+            return false;
+        };
         if !is_measured
             && words.iter().all(|word| !word.contains(&b'.'))
             && expected.is_plain_integer()
@@ -161,6 +165,14 @@ impl Tolerance {
         is_near(numbers.map(|number| number.exact()))
             && (numbers.iter().all(|number| !number.has_uncertainty())
                 || is_near(numbers.map(|number| number.uncertainty())))
+    }
+}
+
+/// Fortran writes `1.5D+02`. Without the point and the sign, it could be a label.
+fn with_usual_exponent(word: &[u8]) -> Cow<'_, [u8]> {
+    match word.windows(2).position(|pair| matches!(pair, [b'D' | b'd', b'+' | b'-'])) {
+        Some(at) if word.contains(&b'.') => [&word[..at], b"e", &word[at + 1..]].concat().into(),
+        Some(_) | None => word.into(),
     }
 }
 
@@ -201,6 +213,8 @@ mod tests {
             ("C1 1 0.25", "C1 2 0.25", false),
             ("C1 1 0.25", "C2 1 0.25", false),
             ("C1 1 0.25", "C1 1 nan", false),
+            ("1.000D+03", "1.001D+03", true),
+            ("1.000D+03", "1.000D+04", false),
             ("a 1.0(1)", "a 1.0", false),
             ("a\nb", "a", false),
             ("   1   0  1012345.6712345.67", "   1   0  1012346.0012340.00", true),

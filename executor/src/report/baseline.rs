@@ -55,10 +55,15 @@ fn fails_more(before: &CaseReport, now: &CaseReport) -> bool {
 
 /// One comparison covers a whole file, so its failing once must not excuse all of that.
 fn faults(check: &CheckReport) -> usize {
-    match check.failure.as_ref().and_then(|failure| failure.figure.as_ref()) {
+    let Some(failure) = &check.failure else { return usize::from(!check.passed) };
+    match &failure.figure {
+        _ if check.is_moot => usize::MAX,
         Some(Figure::Differences(differences)) => differences.total.max(1),
         Some(Figure::Breaches { total, .. }) => (*total).max(1),
-        Some(Figure::Range { .. } | Figure::Curve { .. }) | None => usize::from(!check.passed),
+        Some(Figure::Range { .. } | Figure::Curve { .. }) => 1,
+        None if failure.actual.is_some() => 1,
+        // It found nothing to look at.
+        None => usize::MAX - 1,
     }
 }
 

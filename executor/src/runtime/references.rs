@@ -10,7 +10,7 @@ use crate::outcome::{
 use crate::schedule::CaseId;
 use foldhash::HashMap;
 use plan::file::PlanError;
-use plan::{Digest, Reference};
+use plan::{Assertion, Digest, Reference};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -67,7 +67,7 @@ enum Refusal {
     Disagreement,
     #[error("a CIF conversion failed in `{0}`, so its output may lack most of the structure")]
     Conversion(String),
-    #[error("`{0}` would fail even so; mend its other checks first")]
+    #[error("`{0}` would fail even so; mend its output or its other checks first")]
     StillFails(String),
     #[error(
         "its block `{0}` is not compared, and would be lost; give this block a reference of its own"
@@ -190,9 +190,13 @@ impl Updater<'_> {
                 continue;
             };
             let output = done.outcome.output(place.output.as_deref())?.content.digest;
-            if let (Some(compared), Some(old)) = (&place.block, &reference.content()) {
-                let [old, new] = [self.context.read(old)?, self.context.read(&output)?];
-                if let Some(block) = lost_block(&old, &new, compared) {
+            let is_of_structure =
+                matches!(entry.run().checks[*check].assertion, Assertion::StructureCompare(_));
+            if let Some(old) =
+                reference.content().filter(|_| is_of_structure || place.block.is_some())
+            {
+                let [old, new] = [self.context.read(&old)?, self.context.read(&output)?];
+                if let Some(block) = lost_block(&old, &new, place.block.as_deref()) {
                     return Err(Refusal::OtherBlock(block));
                 }
             }
@@ -288,11 +292,16 @@ impl Updater<'_> {
     }
 }
 
-/// One that the old reference has beside the compared one, and the new one lacks.
-fn lost_block(old: &[u8], new: &[u8], compared: &str) -> Option<String> {
+/// One that the old reference has beside those compared, and the new one lacks. Those are the
+/// `named` one, or else all with a structure.
+fn lost_block(old: &[u8], new: &[u8], named: Option<&str>) -> Option<String> {
     let (old, new) = (cif::Document::parse(old).ok()?, cif::Document::parse(new).ok()?);
-    let compared = old.block(compared).map(cif::Block::name);
+    let compared = match named {
+        Some(name) => Vec::from_iter(old.block(name)),
+        None => crystal::structure_blocks(old.blocks()),
+    };
+    let compared: foldhash::HashSet<_> = compared.into_iter().map(cif::Block::name).collect();
     let names = old.blocks().iter().map(cif::Block::name);
-    let mut others = names.filter(|name| old.blocks().len() > 1 && Some(name) != compared.as_ref());
+    let mut others = names.filter(|name| old.blocks().len() > 1 && !compared.contains(name));
     others.find(|name| new.block(name).is_none()).map(String::from)
 }

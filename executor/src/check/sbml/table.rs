@@ -23,8 +23,10 @@ pub struct Table {
 impl Table {
     pub fn read(bytes: &[u8], variables: &[String], has_time: bool) -> Result<Table, Problem> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
-        let skipped = title_lines(&text, variables);
+        let commented = commented_header(&text, variables);
+        let skipped = commented.unwrap_or_else(|| title_lines(&text, variables));
         let text = text.splitn(skipped + 1, '\n').last().unwrap_or_default();
+        let text = if commented.is_some() { text.trim_start_matches('#') } else { text };
         let first_line = text
             .lines()
             .find(|line| !line.trim().is_empty() && !line.starts_with('#'))
@@ -85,6 +87,19 @@ impl Table {
         let rows = columns.first().map_or(0, Vec::len);
         Ok(Table { time: if has_time { columns.remove(0) } else { Vec::new() }, columns, rows })
     }
+}
+
+/// The line of a header as numpy writes it: the last comment before the numbers, with every name.
+fn commented_header(text: &str, variables: &[String]) -> Option<usize> {
+    let comments = text.lines().take_while(|line| line.starts_with('#')).count();
+    let mut lines =
+        text.lines().skip(comments.checked_sub(1)?).map(|line| line.split([',', ';', '\t']));
+    let names: Vec<_> = lines.next()?.map(|cell| name(cell.trim_start_matches('#'))).collect();
+    let first_row: Vec<_> = lines.next()?.collect();
+    let is_header = variables.iter().all(|variable| names.contains(&variable.as_str()))
+        && names.len() == first_row.len()
+        && first_row.iter().all(|cell| number(cell).is_some());
+    is_header.then_some(comments - 1)
 }
 
 /// How many lines stand above the header, such as a title or Excel's `sep=`. A row of numbers ends
@@ -166,4 +181,19 @@ fn not_a_number(cell: &str, line: u64) -> Problem {
         }
         cell => format!("`{}` on line {line} is not a number", short(cell)),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_in_a_comment_names_the_columns_and_any_other_comment_does_not() {
+        let read = |text: &str| {
+            Table::read(text.as_bytes(), &["A".into(), "B".into()], true).unwrap().columns
+        };
+        assert_eq!(read("# run 1\n# time,B,A\n0,1,2\n"), [[2.0], [1.0]]);
+        assert_eq!(read("# B and A\n0,1,2\n"), [[1.0], [2.0]]);
+        assert_eq!(read("# time,B,A\ntime,A,B\n0,1,2\n"), [[1.0], [2.0]]);
+    }
 }
