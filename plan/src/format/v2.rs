@@ -1,7 +1,7 @@
 //! Format 2. What the cases of a suite share is stored once, and referred to by its index.
 
 use super::codec;
-use crate::model::{Action, Body, Call, Case, Check, FollowUp, Notes, Run, Step, Work};
+use crate::model::{Action, Assertion, Body, Call, Case, Check, FollowUp, Notes, Run, Step, Work};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -93,7 +93,8 @@ pub fn decode(bytes: &[u8]) -> Option<Body> {
     fn pick<T>(table: &[Arc<T>], indices: &[usize]) -> Option<Vec<Arc<T>>> {
         indices.iter().map(|&index| table.get(index).cloned()).collect()
     }
-    let stored: StoredBody = codec::decode(bytes)?;
+    let mut stored: StoredBody = codec::decode(bytes)?;
+    share_equal_questions(&mut stored.checks);
     let restore_run = |StoredRun { steps, call, checks }, follow_ups| {
         let (steps, checks) = (pick(&stored.steps, &steps)?, pick(&stored.checks, &checks)?);
         Some(Run { steps, call, checks, follow_ups })
@@ -120,10 +121,24 @@ pub fn decode(bytes: &[u8]) -> Option<Body> {
     Some(Body { actions: stored.actions.into_owned(), cases })
 }
 
+/// Cases that are written out one by one mostly repeat the checks of the case before.
+fn share_equal_questions(checks: &mut [Arc<Check>]) {
+    const LOOK_BACK: usize = 8;
+    for index in 1..checks.len() {
+        let (earlier, [check, ..]) = checks.split_at_mut(index) else { continue };
+        let mut recent = earlier.iter().rev().take(LOOK_BACK).map(|other| &other.assertion);
+        if matches!(check.assertion, Assertion::Cif(_))
+            && let Some(equal) = recent.find(|other| **other == check.assertion)
+        {
+            Arc::make_mut(check).assertion = equal.clone();
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Assertion, Digest, Status};
+    use crate::model::{Digest, Status};
 
     fn body(cases: usize) -> Body {
         let call = Call { action: Digest([7; 32]), timeout: Call::DEFAULT_TIMEOUT, cache: true };

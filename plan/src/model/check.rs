@@ -7,6 +7,7 @@ use super::{
 use crate::finding::Span;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
@@ -19,7 +20,8 @@ pub struct Check {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Assertion {
     Status(Status),
-    Cif(Box<CifCheck>),
+    /// Shared among the cases of a plan that ask the same.
+    Cif(Arc<CifCheck>),
     Compare(Box<Comparison>),
     Text(TextCheck),
     Sbml(SbmlCheck),

@@ -109,7 +109,7 @@ impl From<Assertion> for live::Assertion {
             Assertion::Status(Status::Failed) => Self::Status(live::Status::Failed),
             Assertion::Status(Status::Warning) => Self::Status(live::Status::Warning),
             Assertion::Cif { place, name, lookup, question } => {
-                Self::Cif(Box::new(live::CifCheck {
+                Self::Cif(std::sync::Arc::new(live::CifCheck {
                     place: place.into(),
                     name,
                     lookup: lookup.into_iter().map(|(name, value)| (name, value.into())).collect(),
