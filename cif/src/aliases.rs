@@ -6,16 +6,18 @@ use crate::renames::{REPLACED, Renames};
 use std::sync::LazyLock;
 
 /// An old name does not show where its category ends. Any other category keeps its underscore.
-const CATEGORIES: &str = "_atom_site _atom_site_aniso _atom_sites _atom_type _atom_type_scat _audit \
-    _audit_author _audit_conform _audit_contact_author _cell _cell_measurement _cell_measurement_refln \
-    _chemical _chemical_conn_atom _chemical_conn_bond _chemical_formula _citation _citation_author \
-    _computing _database _database_code _diffrn _diffrn_attenuator _diffrn_detector _diffrn_measurement \
-    _diffrn_orient_matrix _diffrn_orient_refln _diffrn_radiation _diffrn_radiation_wavelength \
-    _diffrn_refln _diffrn_reflns _diffrn_reflns_class _diffrn_scale_group _diffrn_source \
-    _diffrn_standard_refln _diffrn_standards _exptl _exptl_absorpt _exptl_crystal _exptl_crystal_face \
-    _geom _geom_angle _geom_bond _geom_contact _geom_hbond _geom_torsion _journal _journal_date _publ \
-    _publ_author _publ_contact_author _publ_section _refine _refine_diff _refine_ls _refine_ls_class \
-    _refln _reflns _reflns_class _reflns_scale _reflns_shell _space_group _space_group_symop _twin \
+const CATEGORIES: &str = "_atom_site _atom_site_aniso _atom_sites _atom_sites_cartn_transform \
+    _atom_sites_fract_transform _atom_type _atom_type_scat _audit _audit_author _audit_conform \
+    _audit_contact_author _cell _cell_measurement _cell_measurement_refln _chemical \
+    _chemical_conn_atom _chemical_conn_bond _chemical_formula _citation _citation_author \
+    _computing _database _database_code _diffrn _diffrn_attenuator _diffrn_detector \
+    _diffrn_measurement _diffrn_orient_matrix _diffrn_orient_refln _diffrn_radiation \
+    _diffrn_radiation_wavelength _diffrn_refln _diffrn_reflns _diffrn_reflns_class \
+    _diffrn_scale_group _diffrn_source _diffrn_standard_refln _diffrn_standards _exptl \
+    _exptl_absorpt _exptl_crystal _exptl_crystal_appearance _exptl_crystal_face _geom _geom_angle \
+    _geom_bond _geom_contact _geom_hbond _geom_torsion _journal _journal_date _publ _publ_author \
+    _publ_contact_author _publ_section _refine _refine_diff _refine_ls _refine_ls_class _refln \
+    _reflns _reflns_class _reflns_scale _reflns_shell _space_group _space_group_symop _twin \
     _twin_individual";
 
 /// Our own, and those of a dictionary.
@@ -82,6 +84,9 @@ mod tests {
             ("_Atom_site_aniso_U_11", "_atom_site_aniso.u_11"),
             ("_geom_angle_esd", "_geom_angle.value_su"),
             ("_cell_measurement_temp", "_diffrn.ambient_temperature"),
+            ("_exptl_crystal_colour_primary", "_exptl_crystal_appearance.hue"),
+            ("_refln_sint/lambda", "_refln.sin_theta_over_lambda"),
+            ("_atom_sites_Cartn_tran_matrix_12", "_atom_sites_cartn_transform.mat_12"),
             ("_shelx.res_file", "_shelx_res_file"),
         ] {
             assert_eq!(Aliases::default().dotted(name.as_bytes()), dotted);

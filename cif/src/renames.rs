@@ -7,6 +7,30 @@ use foldhash::HashMap;
 pub const RENAMED: &str = "
     _atom_site_thermal_displace_type _atom_site_adp_type
     _atom_site_symmetry_multiplicity _atom_site_site_symmetry_multiplicity
+    _atom_sites_cartn_tran_matrix_11 _atom_sites_cartn_transform_mat_11
+    _atom_sites_cartn_tran_matrix_12 _atom_sites_cartn_transform_mat_12
+    _atom_sites_cartn_tran_matrix_13 _atom_sites_cartn_transform_mat_13
+    _atom_sites_cartn_tran_matrix_21 _atom_sites_cartn_transform_mat_21
+    _atom_sites_cartn_tran_matrix_22 _atom_sites_cartn_transform_mat_22
+    _atom_sites_cartn_tran_matrix_23 _atom_sites_cartn_transform_mat_23
+    _atom_sites_cartn_tran_matrix_31 _atom_sites_cartn_transform_mat_31
+    _atom_sites_cartn_tran_matrix_32 _atom_sites_cartn_transform_mat_32
+    _atom_sites_cartn_tran_matrix_33 _atom_sites_cartn_transform_mat_33
+    _atom_sites_cartn_tran_vector_1 _atom_sites_cartn_transform_vec_1
+    _atom_sites_cartn_tran_vector_2 _atom_sites_cartn_transform_vec_2
+    _atom_sites_cartn_tran_vector_3 _atom_sites_cartn_transform_vec_3
+    _atom_sites_fract_tran_matrix_11 _atom_sites_fract_transform_mat_11
+    _atom_sites_fract_tran_matrix_12 _atom_sites_fract_transform_mat_12
+    _atom_sites_fract_tran_matrix_13 _atom_sites_fract_transform_mat_13
+    _atom_sites_fract_tran_matrix_21 _atom_sites_fract_transform_mat_21
+    _atom_sites_fract_tran_matrix_22 _atom_sites_fract_transform_mat_22
+    _atom_sites_fract_tran_matrix_23 _atom_sites_fract_transform_mat_23
+    _atom_sites_fract_tran_matrix_31 _atom_sites_fract_transform_mat_31
+    _atom_sites_fract_tran_matrix_32 _atom_sites_fract_transform_mat_32
+    _atom_sites_fract_tran_matrix_33 _atom_sites_fract_transform_mat_33
+    _atom_sites_fract_tran_vector_1 _atom_sites_fract_transform_vec_1
+    _atom_sites_fract_tran_vector_2 _atom_sites_fract_transform_vec_2
+    _atom_sites_fract_tran_vector_3 _atom_sites_fract_transform_vec_3
     _audit_contact_author _audit_contact_author_name
     _cell_measurement_temp _cell_measurement_temperature
     _computing_data_collection _computing_diffrn_collection
@@ -25,12 +49,21 @@ pub const RENAMED: &str = "
     _diffrn_source _diffrn_source_description
     _diffrn_source_source _diffrn_source_description
     _diffrn_source_type _diffrn_source_make
+    _diffrn_source_take-off_angle _diffrn_source_take_off_angle
+    _diffrn_standards_scale_sigma _diffrn_standards_scale_su_average
+    _diffrn_standards_scale_u _diffrn_standards_scale_su_average
     _diffrn_refln_intensity_u _diffrn_refln_intensity_net_su
     _diffrn_refln_intensity_sigma _diffrn_refln_intensity_net_su
+    _diffrn_refln_sint_over_lambda _diffrn_refln_sin_theta_over_lambda
     _diffrn_reflns_av_sigmai_over_neti _diffrn_reflns_av_suneti_over_neti
     _diffrn_reflns_av_uneti_over_neti _diffrn_reflns_av_suneti_over_neti
+    _diffrn_reflns_class_av_sgi_over_i _diffrn_reflns_class_av_sui_over_i
+    _diffrn_reflns_class_av_ui_over_i _diffrn_reflns_class_av_sui_over_i
     _diffrn_reflns_point_group_measured_fraction_full _diffrn_reflns_point_measured_fraction_full
     _diffrn_reflns_point_group_measured_fraction_max _diffrn_reflns_point_measured_fraction_max
+    _exptl_crystal_colour_lustre _exptl_crystal_appearance_general
+    _exptl_crystal_colour_modifier _exptl_crystal_appearance_intensity
+    _exptl_crystal_colour_primary _exptl_crystal_appearance_hue
     _geom_details _geom_special_details
     _geom_angle _geom_angle_value
     _geom_bond_dist _geom_bond_distance
@@ -40,6 +73,7 @@ pub const RENAMED: &str = "
     _geom_hbond_dist_da _geom_hbond_distance_da
     _geom_hbond_dist_dh _geom_hbond_distance_dh
     _geom_hbond_dist_ha _geom_hbond_distance_ha
+    _journal_data_validation_number _journal_validation_number
     _publ_contact_author _publ_contact_author_contact_details
     _refine_details _refine_special_details
     _refine_ls_goodness_of_fit_obs _refine_ls_goodness_of_fit_gt
@@ -55,6 +89,7 @@ pub const RENAMED: &str = "
     _refln_f_squared_sigma _refln_f_squared_meas_su
     _refln_intensity_sigma _refln_intensity_meas_su
     _refln_observed_status _refln_include_status
+    _refln_sint_over_lambda _refln_sin_theta_over_lambda
     _reflns_details _reflns_special_details
     _reflns_number_all _reflns_number_total
     _reflns_number_obs _reflns_number_gt
