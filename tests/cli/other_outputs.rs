@@ -91,4 +91,9 @@ fn a_value_in_json_takes_the_usual_tests() {
         "",
         &[("json_value, pointer: /error, test_type: missing", "holds NaN")],
     );
+    assert_rows(
+        r#"{"r1": 0.9, "r1": 0.03}"#,
+        "",
+        &[("json_value, pointer: /r1, test_type: at_most, max_value: 0.05", "`r1` is repeated")],
+    );
 }

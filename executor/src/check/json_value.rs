@@ -3,6 +3,7 @@
 use super::evidence::{Answer, Files};
 use super::relative::{self, cannot};
 use super::tester::{self, Tester};
+use super::unique_keys::UniqueKeys;
 use super::wording::shown;
 use crate::outcome::Failure;
 use cif::Value;
@@ -68,12 +69,16 @@ fn parse(bytes: &[u8]) -> Result<Json, Box<Failure>> {
             MOST_BYTES >> 20
         )));
     }
-    serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0).map_err(|fault| {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let document = serde_json::from_str(&text).map_err(|fault| {
         let help = (memchr::memmem::find(bytes, b"NaN")
             .or(memchr::memmem::find(bytes, b"Infinity")))
         .map(|_| "it holds NaN or Infinity, which Python writes and JSON does not have".into());
         Failure::new(format!("the file is not valid JSON: {fault}")).help(help)
-    })
+    })?;
+    serde_json::from_str::<UniqueKeys>(&text)
+        .map_err(|fault| Failure::new(format!("the JSON is ambiguous: {fault}")))?;
+    Ok(document)
 }
 
 fn find<'j>(document: &'j Json, pointer: &str) -> Result<&'j Json, Box<Failure>> {

@@ -17,6 +17,7 @@ mod structure;
 mod tester;
 mod text;
 mod text_compare;
+mod unique_keys;
 mod wording;
 
 pub use cif_value::{pick_blocks, pick_rows};
