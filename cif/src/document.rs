@@ -93,17 +93,29 @@ impl<'a> Block<'a> {
 
     /// The columns that name the same item, in this spelling or another.
     pub fn spellings_of(&self, name: &[u8]) -> impl Iterator<Item = Column<'_>> + use<'_, 'a> {
-        let by_item = self.by_item.get_or_init(|| {
-            let mut items: Vec<_> =
-                self.names.iter().map(|declared| item_of(declared.name)).zip(0..).collect();
-            items.sort_unstable();
-            items
-        });
+        let by_item = self.by_item();
         let wanted = item_of(name);
         let from = &by_item[by_item.partition_point(|(item, _)| *item < wanted)..];
         from.iter()
             .take_while(move |(item, _)| *item == wanted)
             .map(|(_, index)| Column { block: self, declared: &self.names[*index] })
+    }
+
+    /// Each item that has two spellings here, as [`item_of`] gives it, with those columns.
+    pub fn spelt_twice(&self) -> impl Iterator<Item = (&[u8], [Column<'_>; 2])> {
+        let column = |index: usize| Column { block: self, declared: &self.names[index] };
+        let pairs = self.by_item().windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        pairs.map(move |pair| (&pair[0].0[..], [column(pair[0].1), column(pair[1].1)]))
+    }
+
+    /// Sorted, each with its place among the names.
+    fn by_item(&self) -> &[(Vec<u8>, usize)] {
+        self.by_item.get_or_init(|| {
+            let mut items: Vec<_> =
+                self.names.iter().map(|declared| item_of(declared.name)).zip(0..).collect();
+            items.sort_unstable();
+            items
+        })
     }
 
     pub fn is_cif2(&self) -> bool {

@@ -47,6 +47,10 @@ impl Element {
     /// From a type such as `Fe3+`.
     pub(crate) fn of_type(text: &str) -> Option<Element> {
         let letters = leading_letters(text);
+        // A program that has lost a value writes these, and means neither N nor Na.
+        if ["none", "nan", "null"].iter().any(|word| letters.eq_ignore_ascii_case(word)) {
+            return None;
+        }
         [2, 1].into_iter().find_map(|length| Element::from_symbol(letters.get(..length)?))
     }
 
@@ -64,6 +68,11 @@ impl Element {
 
     pub fn is_hydrogen(self) -> bool {
         matches!(self.symbol, "H" | "D")
+    }
+
+    /// Deuterium is a hydrogen too.
+    pub fn covers(self, other: Element) -> bool {
+        self == other || self.symbol == "H" && other.is_hydrogen()
     }
 
     /// In Å.
@@ -88,9 +97,9 @@ mod tests {
 
     #[test]
     fn types_and_labels_give_their_elements() {
-        let types = ["Fe3+", "O2-", "CA", "Ow", "Q"]
+        let types = ["Fe3+", "O2-", "CA", "Ow", "Q", "None"]
             .map(|text| Element::of_type(text).map(Element::symbol));
-        assert_eq!(types, [Some("Fe"), Some("O"), Some("Ca"), Some("O"), None]);
+        assert_eq!(types, [Some("Fe"), Some("O"), Some("Ca"), Some("O"), None, None]);
         let labels = ["CL1", "CA", "Ca1", "H1A", "é"]
             .map(|text| Element::of_label(text).map(Element::symbol));
         assert_eq!(labels, [Some("Cl"), Some("C"), Some("Ca"), Some("H"), None]);

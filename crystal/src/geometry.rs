@@ -24,7 +24,7 @@ pub enum Unmeasurable {
     Ambiguous(String),
     #[error("{0} has no coordinates")]
     NoPosition(String),
-    #[error("the symmetry code `{0}` names no operator")]
+    #[error("the symmetry code `{0}` names no operator of the structure")]
     NoOperator(String),
     #[error("these atoms define no such value")]
     Undefined,
@@ -70,12 +70,13 @@ impl<'s> Locator<'s> {
         if atom.code == "." {
             return Ok(point);
         }
-        let mate = (structure
-            .symmetry
-            .operator(atom.code.as_bytes())
-            .zip(structure.sites[index].coordinates()))
-        .map(|(operator, listed)| operator.apply(listed))
-        .ok_or_else(|| Unmeasurable::NoOperator(atom.code.to_string()))?;
+        let symmetry = &structure.symmetry;
+        // One that is written out could make an atom that the crystal does not have.
+        let is_listed = |operator: &Operator| !atom.code.contains(',') || symmetry.has(operator);
+        let operator = symmetry.operator(atom.code.as_bytes()).filter(is_listed);
+        let mate = (operator.zip(structure.sites[index].coordinates()))
+            .map(|(operator, listed)| operator.apply(listed))
+            .ok_or_else(|| Unmeasurable::NoOperator(atom.code.to_string()))?;
         Ok(Point { position: self.cell.to_cartesian * mate, ..point })
     }
 }
@@ -121,16 +122,17 @@ pub fn bonds_between(
     elements: [Element; 2],
 ) -> Result<Vec<Bond>, Unmeasurable> {
     let finder = BondFinder::new(structure)?;
+    let is_of =
+        |site: &Site, side: usize| site.element.is_some_and(|own| elements[side].covers(own));
     let mut bonds = Vec::new();
     for (index, site) in structure.sites.iter().enumerate().filter(|(_, site)| !site.is_dummy) {
-        let Some(side) = elements.iter().position(|element| site.element == Some(*element)) else {
+        let Some(side) = (0..2).find(|&side| is_of(site, side)) else {
             continue;
         };
         let position = (site.coordinates().filter(|position| position.is_finite()))
             .ok_or_else(|| Unmeasurable::NoPosition(site.label.to_string()))?;
         let mut near = finder.near(site, position);
-        let is_other =
-            |image: &Image| structure.sites[image.site].element == Some(elements[1 - side]);
+        let is_other = |image: &Image| is_of(&structure.sites[image.site], 1 - side);
         near.retain(|(_, image)| {
             is_other(image) || !(site.is_hydrogen() && structure.sites[image.site].is_hydrogen())
         });
@@ -243,6 +245,17 @@ mod tests {
         );
         assert_eq!(measured(&["C1", "C9"]).unwrap_err(), "there is no atom C9");
         assert!(measured(&["C1", "C1", "C2"]).is_err());
+        assert!(measured(&["C1", "C2 -x,y-1/2,1-z"]).is_ok());
+        assert!(measured(&["C1", "C2 -x,-y,-z"]).is_err());
+    }
+
+    #[test]
+    fn deuterium_counts_as_hydrogen_but_not_the_other_way() {
+        let count = |text: &str, symbol| {
+            let elements = ["C", symbol].map(|symbol| Element::from_symbol(symbol).unwrap());
+            with_structure(text, |it| bonds_between(it, elements)).unwrap().len()
+        };
+        assert_eq!([count(&CHAIN.replace("H2 H", "D2 D"), "H"), count(CHAIN, "D")], [1, 0]);
     }
 
     #[test]

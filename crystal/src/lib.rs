@@ -16,7 +16,7 @@ mod symmetry;
 
 pub use element::Element;
 pub use operator::Operator;
-pub use read::{TooLarge, has_sites, read, read_symmetry, structure_blocks};
+pub use read::{Unreadable, has_sites, read, read_symmetry, structure_blocks};
 pub use structure::Structure;
 pub use symmetry::Symmetry;
 

@@ -67,11 +67,12 @@ impl Measured {
     }
 
     /// Whether a stated value fits the one that follows from other values, whose rounding could
-    /// move that by `effect`.
-    pub fn agrees_with(self, computed: f64, effect: f64) -> bool {
+    /// move that by `effect`. It is never further off than `most`, so that a refinement that has
+    /// diverged cannot excuse itself.
+    pub fn agrees_with(self, computed: f64, effect: f64, most: f64) -> bool {
         // Nine in ten real tables lie within 0.65 such units at their worst row.
         const UNITS: f64 = 2.0;
-        (self.value - computed).abs() <= UNITS * (self.su + self.rounding + effect)
+        (self.value - computed).abs() <= most.min(UNITS * (self.su + self.rounding + effect))
     }
 }
 

@@ -71,6 +71,7 @@ fn a_structure_is_found_and_its_faults_are_named() {
     checked(QUARTZ, "data_x _x.y 1", valid, 1).says("has no structure");
     checked("_cell.length_c", "_other", valid, 1).says("`cell`: the cell lacks c");
     checked("_cell.length_c", "_other", &format!("{valid}, ignore: cell"), 0);
+    checked("_cell.length_c", "_cell_length_c 9 _cell.length_c", valid, 1).says("are one item");
     checked("0.785(1)", "nan", valid, 1).says("O1 lacks numbers");
     checked("O2 Si", "O3 Si", valid, 0);
     checked("O2 Si", "O2 Si", &format!("{valid}, include: formula"), 0);

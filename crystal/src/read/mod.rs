@@ -1,5 +1,6 @@
 //! Reads a structure from a block, under old or dotted names.
 
+mod contradiction;
 mod table;
 
 use crate::adp::{COMPONENTS, Tensor};
@@ -28,10 +29,14 @@ const TENSOR_LABEL: &str = "_atom_site_aniso.label";
 const OPERATOR: &str = "_space_group_symop.operation_xyz";
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "the structure is past the limit of {MOST_SITES} sites, {MOST_OPERATORS} operators or {MOST_ATOMS} atoms in a cell"
-)]
-pub struct TooLarge;
+pub enum Unreadable {
+    #[error(
+        "the structure is past the limit of {MOST_SITES} sites, {MOST_OPERATORS} operators or {MOST_ATOMS} atoms in a cell"
+    )]
+    TooLarge,
+    #[error("{} and {} are one item, but have different values", .0[0], .0[1])]
+    Contradiction([String; 2]),
+}
 
 /// Those with sites. If none has any, those with a cell, which have lost theirs.
 pub fn structure_blocks<'b, 'a>(blocks: &'b [Block<'a>]) -> Vec<&'b Block<'a>> {
@@ -50,11 +55,13 @@ pub fn has_sites(blocks: &[Block]) -> bool {
     blocks.iter().any(|block| column(block, COORDINATES[0]).is_some())
 }
 
-pub fn read<'a>(block: &'a Block<'a>) -> Result<Structure<'a>, TooLarge> {
+pub fn read<'a>(block: &'a Block<'a>) -> Result<Structure<'a>, Unreadable> {
     let rows = |name| column(block, name).map_or(0, |found| found.rows());
     let (sites, operators) = (rows(LABEL), rows(OPERATOR));
     if sites > MOST_SITES || operators > MOST_OPERATORS || sites * operators > MOST_ATOMS {
-        return Err(TooLarge);
+        return Err(Unreadable::TooLarge);
+    } else if let Some(names) = contradiction::find(block) {
+        return Err(Unreadable::Contradiction(names));
     }
     let [a, b, c] = EDGES.map(|name| item(block, name, Coarsest::EDGE));
     let [alpha, beta, gamma] = ANGLES.map(|name| item(block, name, Coarsest::CELL_ANGLE));

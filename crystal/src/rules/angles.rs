@@ -11,11 +11,20 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+/// In degrees.
+const MOST_OFF: f64 = 15.0;
+
 fn check(structure: &Structure) -> Vec<Breach> {
-    check_table(structure, &structure.stated.angles, 2, |[one, apex, other], cell_rounding| {
-        let swing =
-            |end: Point| (end.rounding + apex.rounding) / end.position.distance(apex.position);
-        let effect = swing(one) + swing(other) + cell_rounding;
-        (angle(one.position, apex.position, other.position), effect.to_degrees())
-    })
+    check_table(
+        structure,
+        &structure.stated.angles,
+        2,
+        MOST_OFF,
+        |[one, apex, other], cell_rounding| {
+            let swing =
+                |end: Point| (end.rounding + apex.rounding) / end.position.distance(apex.position);
+            let effect = swing(one) + swing(other) + cell_rounding;
+            (angle(one.position, apex.position, other.position), effect.to_degrees())
+        },
+    )
 }

@@ -11,8 +11,11 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+/// In Å.
+const MOST_OFF: f64 = 0.2;
+
 fn check(structure: &Structure) -> Vec<Breach> {
-    check_table(structure, &structure.stated.bonds, 4, |[one, other], cell_rounding| {
+    check_table(structure, &structure.stated.bonds, 4, MOST_OFF, |[one, other], cell_rounding| {
         let length = one.position.distance(other.position);
         (length, one.rounding + other.rounding + length * cell_rounding)
     })
@@ -24,16 +27,17 @@ pub(super) fn check_table<const ATOMS: usize>(
     structure: &Structure,
     rows: &[Listed<ATOMS>],
     decimals: usize,
+    most_off: f64,
     compute: impl Fn([Point; ATOMS], f64) -> (f64, f64),
 ) -> Vec<Breach> {
-    let Ok(cell) = &structure.cell else { return Vec::new() };
+    let Ok(cell) = &structure.cell else { return Breach::without_cell(!rows.is_empty()) };
     let (locator, cell_rounding) = (Locator::new(structure, cell), cell.relative_rounding());
     let breach = |Listed { atoms, value }: &Listed<ATOMS>| {
         let mut points = [Point::default(); ATOMS];
         let located = (points.iter_mut().zip(atoms))
             .try_for_each(|(point, atom)| locator.locate(atom).map(|found| *point = found));
         let objection = match located.map(|()| compute(points, cell_rounding)) {
-            Ok((computed, effect)) if value.agrees_with(computed, effect) => return None,
+            Ok((computed, effect)) if value.agrees_with(computed, effect, most_off) => return None,
             Ok((computed, _)) => format!("the coordinates give {computed:.decimals$}"),
             Err(lack) => lack.to_string(),
         };

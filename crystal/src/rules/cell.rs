@@ -11,11 +11,12 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+/// As a fraction of the volume.
+const MOST_OFF: f64 = 0.1;
+
 fn check(structure: &Structure) -> Vec<Breach> {
-    // A refinement that has diverged must not excuse itself.
     let agrees = |stated: Measured, cell: &Cell| {
-        let su = stated.su.min(0.05 * cell.volume());
-        Measured { su, ..stated }.agrees_with(cell.volume(), cell.volume_rounding())
+        stated.agrees_with(cell.volume(), cell.volume_rounding(), MOST_OFF * cell.volume())
     };
     match (&structure.cell, structure.stated.volume) {
         (Err(lack), _) => vec![Breach::new(lack)],

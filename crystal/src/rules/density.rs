@@ -15,11 +15,12 @@ const TOLERANCE: f64 = 0.02;
 
 fn check(structure: &Structure) -> Vec<Breach> {
     let stated = &structure.stated;
-    let (Ok(cell), Some(z), Some(weight), Some(density)) =
-        (&structure.cell, stated.formula_units, stated.formula_weight, stated.density)
+    let (Some(z), Some(weight), Some(density)) =
+        (stated.formula_units, stated.formula_weight, stated.density)
     else {
         return Vec::new();
     };
+    let Ok(cell) = &structure.cell else { return Breach::without_cell(true) };
     let computed = DALTON * z.value * weight.value / cell.volume();
     if (density.value - computed).abs() <= TOLERANCE * computed {
         return Vec::new();

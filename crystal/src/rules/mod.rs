@@ -33,6 +33,13 @@ impl Breach {
         Breach { message: message.to_string(), atoms: Vec::new() }
     }
 
+    /// A check may ignore the rule `cell`, and must not then pass over the others in silence.
+    fn without_cell(has_values: bool) -> Vec<Self> {
+        Vec::from_iter(
+            has_values.then(|| Breach::new("its values cannot be checked without a cell")),
+        )
+    }
+
     fn at(atoms: impl IntoIterator<Item: ToString>, message: String) -> Self {
         Breach { message, atoms: atoms.into_iter().map(|label| label.to_string()).collect() }
     }
@@ -56,6 +63,8 @@ mod tests {
     use super::*;
     use crate::samples::{CHAIN, edited, with_structure};
 
+    const NEED_A_CELL: [&str; 5] = ["cell", "u-equiv", "bonds", "angles", "density"];
+
     fn broken(text: &str) -> Vec<&'static str> {
         let is_broken = |rule: &&Rule| !with_structure(text, rule.check).is_empty();
         RULES.iter().filter(is_broken).map(|rule| rule.name).collect()
@@ -65,14 +74,20 @@ mod tests {
     fn each_fault_breaks_its_rules_and_no_others() {
         assert!(broken(CHAIN).is_empty(), "{:?}", broken(CHAIN));
         for (from, to, rules) in [
-            ("_cell_length_b 10.000(1)", "", &["cell"][..]),
+            ("_cell_length_b 10.000(1)", "", &NEED_A_CELL[..]),
             ("1000.0(2)", "1002.0(2)", &["cell"]),
             ("1000.0(2)", "2000(999)", &["cell"]),
             ("_cell_length_b", "_space_group_IT_number 4 _cell_length_b", &[]),
             ("_cell_length_b", "_symmetry_Int_Tables_number 11 _cell_length_b", &["symmetry"]),
             ("_cell_length_b", "_space_group_name_H-M_alt C2 _cell_length_b", &["symmetry"]),
             ("0.1000 0.2500 0.2100", "1e20 0.2500 0.2100", &["atom-labels", "formula"]),
-            ("gamma 90", "gamma 180", &["cell"]),
+            ("gamma 90", "gamma 180", &NEED_A_CELL),
+            ("1.400(3)", "2.5(9)", &["bonds"]),
+            ("90.0(2)", "40(90)", &["angles"]),
+            ("0.0300(5)", "5(9)", &["u-equiv"]),
+            ("1.0 Uiso", "-5(9) Uiso", &["occupancy", "formula"]),
+            ("-x,y+1/2,-z", "_space_group_name_H-M_alt 'P 1 21 1'", &["symmetry", "formula"]),
+            ("-x,y+1/2,-z", "_space_group_name_H-M_alt 'P 1'", &["formula"]),
             ("-x,y+1/2,-z", "-x,y+1/3,-z", &["symmetry"]),
             ("-x,y+1/2,-z", "-x,y+1/2,-z x,y", &["symmetry"]),
             ("H2 H", "C2 H", &["atom-labels"]),

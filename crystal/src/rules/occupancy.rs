@@ -10,9 +10,12 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const MOST_OFF: f64 = 0.3;
+
 fn check(structure: &Structure) -> Vec<Breach> {
-    let is_possible =
-        |site: &&Site| site.occupancy.agrees_with(site.occupancy.value.clamp(0.0, 1.0), 0.0);
+    let is_possible = |site: &&Site| {
+        site.occupancy.agrees_with(site.occupancy.value.clamp(0.0, 1.0), 0.0, MOST_OFF)
+    };
     let breach = |site: &Site| {
         Breach::at([&site.label], format!("the occupancy of {} is {}", site.label, site.occupancy))
     };

@@ -57,8 +57,16 @@ fn misfit_to_stated_group(structure: &Structure) -> Option<String> {
     of_number.or_else(|| {
         let symbol = structure.space_group.as_deref()?.trim();
         let is_centred = symbol.starts_with(['A', 'B', 'C', 'I', 'F']);
-        (is_centred && translations == 1)
-            .then(|| format!("`{symbol}` is centred, but the operators are not"))
+        let elements = symbol.strip_prefix(['P', 'R', 'A', 'B', 'C', 'I', 'F'])?;
+        let has_symmetry =
+            elements.trim_start_matches([' ', '1']).starts_with(|c| "-2346abcdmn".contains(c));
+        if is_centred && translations == 1 {
+            Some(format!("`{symbol}` is centred, but the operators are not"))
+        } else {
+            (has_symmetry && rotations == 1).then(|| {
+                format!("`{symbol}` has more symmetry than the operators, which only translate")
+            })
+        }
     })
 }
 

@@ -10,8 +10,14 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+/// In Å².
+const MOST_OFF: f64 = 0.05;
+
 fn check(structure: &Structure) -> Vec<Breach> {
-    let Ok(cell) = &structure.cell else { return Vec::new() };
+    let Ok(cell) = &structure.cell else {
+        let has_both = |site: &Site| site.u_iso.is_some() && site.tensor.is_some();
+        return Breach::without_cell(structure.sites.iter().any(has_both));
+    };
     let breach = |site: &Site| {
         let (stated, (computed, effect)) = (site.u_iso?, site.tensor?.equivalent(cell));
         let message = || {
@@ -20,7 +26,8 @@ fn check(structure: &Structure) -> Vec<Breach> {
                 site.label
             )
         };
-        (!stated.agrees_with(computed, effect)).then(|| Breach::at([&site.label], message()))
+        (!stated.agrees_with(computed, effect, MOST_OFF))
+            .then(|| Breach::at([&site.label], message()))
     };
     structure.sites.iter().filter_map(breach).collect()
 }

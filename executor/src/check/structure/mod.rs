@@ -7,7 +7,7 @@ pub(super) mod valid;
 use super::evidence::Answer;
 use crate::outcome::{Failure, Verdict};
 use cif::Block;
-use crystal::Structure;
+use crystal::{Structure, Unreadable};
 
 /// At least one. `owner` is how a message refers to the file.
 fn structures<'a>(blocks: &'a [Block<'a>], owner: &str) -> Answer<Vec<Structure<'a>>> {
@@ -19,7 +19,10 @@ fn structures<'a>(blocks: &'a [Block<'a>], owner: &str) -> Answer<Vec<Structure<
         .into());
     }
     let structures = found.into_iter().map(crystal::read).collect::<Result<_, _>>();
-    structures.map_err(|too_large| Verdict::Unanswerable(too_large.to_string()))
+    structures.map_err(|error| match error {
+        Unreadable::TooLarge => Verdict::Unanswerable(error.to_string()),
+        Unreadable::Contradiction(_) => Failure::new(format!("in {owner}, {error}")).into(),
+    })
 }
 
 /// Names the block, if there are several.
