@@ -114,8 +114,9 @@ pub fn case(case: &ast::Case, suite_steps: &LoweredSteps) -> Option<Lowered> {
     for command in &case.commands {
         let label =
             format!("the command `{}` of {}", command.call.command_name?, command.call.slug?);
-        let (run, _) = lowering.part(&command.call, &command.checks, Some(&label))?;
-        lowering.follow_ups.push(FollowUp { label: Some(label), run });
+        let (mut called, _) = lowering.part(&command.call, &command.checks, Some(&label))?;
+        called.call.cache &= run.call.cache;
+        lowering.follow_ups.push(FollowUp { label: Some(label), run: called });
     }
     let own_checks = case.checks.iter().filter(|check| !waits_for_a_step(check)).enumerate();
     let references = own_checks

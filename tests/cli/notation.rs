@@ -157,3 +157,33 @@ fn names_can_have_tolerances_of_their_own() {
             .run("run", code);
     }
 }
+
+#[test]
+fn a_pattern_covers_an_item_that_our_notation_renames() {
+    let any = |check: &str| project("notation: any", check);
+    let missing = "result_type: cif_value, test_type: missing, cif_entry_name: _symmetry_*";
+    any(missing).run("run", 1).says("operation_xyz");
+    let other = OUTPUT.replace("x,y,z -x", "x,y,z x").replace("2_655", "2_555");
+    let compare = |keys| any(&format!("result_type: cif_compare, reference: ref.cif, {keys}"));
+    compare("entries: [_symmetry_*]").write("suites/ref.cif", OUTPUT).run("run", 0);
+    compare("entries: [_symmetry_*]")
+        .write("suites/ref.cif", &other)
+        .run("run", 1)
+        .says("difference");
+    compare("ignore: [_symmetry_*, _geom_*]").write("suites/ref.cif", &other).run("run", 0);
+}
+
+#[test]
+fn a_bond_counts_once_and_as_in_the_input() {
+    let count = |key: &str, pattern: &str, expected: &str| {
+        format!(
+            "result_type: cif_loop_value, cif_entry_name: _geom_bond_distance, test_type: row_count,
+            expected_value: {expected}, row_lookup: [{{row_entry_name: _geom_bond_{key}, row_entry_pattern: '{pattern}'}}]"
+        )
+    };
+    project("notation: any", &count("atom_site_label_1", "*1", "3")).run("run", 0);
+    project("notation: any", &count("atom_site_label_1", "*1", "5")).run("run", 1).says("it is 3");
+    project("notation: any", &count("site_symmetry_2", "2_*", "0")).run("run", 3).says("fit none");
+    project("", &count("atom_site_label_1", "H*", "{input: input_cif}")).run("run", 0);
+    project("", &count("site_symmetry_2", "2_*", "{input: input_cif}")).run("run", 0);
+}

@@ -143,3 +143,29 @@ fn no_reference_is_written_from_a_case_whose_command_check_fails() {
         .run("run --update-references", 0);
     assert!(project.read("suites/ref.cif").contains("_x.y 0"));
 }
+
+#[test]
+fn a_value_that_several_blocks_of_an_input_have_is_not_guessed() {
+    let project = Project::local(&[("go", "echo data_b _x.y 5 > {out}", &["input_cif"])]);
+    let file = "{name: input_cif, type: external_file, value: in.cif}";
+    let at_most = |more| value(&format!("at_most, max_value: {{input: input_cif}}{more}"));
+    project.write("suites/in.cif", "data_a _x.y 9 data_b _x.y 3");
+    project
+        .suite("tool", &[case("a", "go", file, &at_most(""))])
+        .run("run", 3)
+        .says("2 blocks have it");
+    project.write("suites/in.cif", "data_a _x.y ? data_b _x.y 5").run("run", 0);
+    project.write("suites/in.cif", "data_a _x.y 9 data_b _x.y 3");
+    project.suite("tool", &[case("a", "go", file, &at_most(", data_block: b"))]).run("run", 1);
+}
+
+#[test]
+fn a_case_that_is_never_cached_runs_its_command_check_again() {
+    let judged = format!(
+        "{{result_type: command, command_name: judge, input_parameters: [{OWN_OUTPUT}], expected_results: [{SUCCEEDS}]}}"
+    );
+    let project = project();
+    project.suite("tool", &[with(case("a", "same", &input(5), &judged), "cache: false")]);
+    project.run("run", 0).ran(2, 0);
+    project.run("run", 0).ran(2, 0);
+}

@@ -1,7 +1,8 @@
 //! Patterns with `*` and `?`. Nothing else in them is special, since real names hold brackets.
 
-use cif::{Aliases, fold_name, is_category};
+use cif::{Aliases, Block, fold_name, is_category};
 use regex::bytes::Regex;
+use std::collections::BTreeSet;
 
 pub fn is_pattern(text: &str) -> bool {
     text.contains(['*', '?'])
@@ -17,18 +18,32 @@ pub fn of_names(pattern: &str) -> Option<Regex> {
     of_values(&folded(pattern))
 }
 
-/// For names as [`Aliases::dotted`] gives them, however the pattern spells its own.
-pub fn of_dotted_names(pattern: &str, aliases: &Aliases) -> Option<Regex> {
+/// For names as [`Aliases::dotted`] gives them, however the pattern spells its own. It also covers
+/// whatever it fits in the `originals`, which may have quite another name now.
+pub fn of_dotted_names(pattern: &str, aliases: &Aliases, originals: &[&[Block]]) -> Option<Regex> {
+    let with_rivals = |name: &[u8]| format!("{}(/.*)?", escaped(&aliases.dotted(name)));
     if !is_pattern(pattern) {
-        return whole(&format!("{}(/.*)?", escaped(&aliases.dotted(pattern.as_bytes()))));
+        return whole(&with_rivals(pattern.as_bytes()));
     }
-    let pattern = folded(pattern).replace('/', "_over_").replace('%', "percent");
+    let respelt = folded(pattern).replace('/', "_over_").replace('%', "percent");
     let loose = |part: &str| escaped(&part.replace('.', "_")).replace('_', "[_.]");
-    whole(&match pattern.split_once('.') {
+    let expression = match respelt.split_once('.') {
         // Its dot keeps `_atom_site.*` from covering `_atom_site_aniso.label`.
         Some((category, rest)) if is_category(category) => format!(r"{category}\.{}", loose(rest)),
-        Some(_) | None => loose(&pattern),
-    })
+        Some(_) | None => loose(&respelt),
+    };
+    let (dotted, as_written) = (whole(&expression)?, of_names(pattern)?);
+    let columns =
+        originals.iter().copied().flatten().flat_map(Block::with_frames).flat_map(Block::columns);
+    let is_renamed = |name: &&[u8]| {
+        as_written.is_match(&fold_name(name)) && !dotted.is_match(aliases.dotted(name).as_bytes())
+    };
+    let renamed: BTreeSet<_> =
+        columns.map(|column| column.name_bytes()).filter(is_renamed).map(with_rivals).collect();
+    if renamed.is_empty() {
+        return Some(dotted);
+    }
+    whole(&format!("({expression}|{})", Vec::from_iter(renamed).join("|")))
 }
 
 fn folded(pattern: &str) -> String {
@@ -51,7 +66,7 @@ mod tests {
     fn a_pattern_of_either_spelling_covers_the_same_items() {
         let aliases = Aliases::default();
         let covers = |pattern, name: &str| {
-            of_dotted_names(pattern, &aliases)
+            of_dotted_names(pattern, &aliases, &[])
                 .unwrap()
                 .is_match(aliases.dotted(name.as_bytes()).as_bytes())
         };

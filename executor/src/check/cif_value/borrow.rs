@@ -2,12 +2,12 @@
 
 use super::rows::{self, Selection};
 use crate::check::evidence::{Answer, Files};
-use crate::check::notation::{Directions, with_unified};
+use crate::check::notation::{Directions, is_about_symmetry, with_unified};
 use crate::check::numbers::{su_column, uncertainty};
 use crate::check::relative::{self, cannot};
 use crate::outcome::Failure;
 use cif::{Document, Kind};
-use plan::{Borrowed, CifCheck, Literal, Question, Test};
+use plan::{Borrowed, CifCheck, Literal, Notation, Question, Test};
 use std::borrow::Cow;
 
 /// With the test that it has become, if it was relative.
@@ -39,27 +39,37 @@ fn lend(check: &CifCheck, other: &Borrowed, counts_rows: bool, files: &Files) ->
     let document = Document::parse_nonempty(&bytes).map_err(|fault| cannot(other, fault))?;
     let name = other.name.clone().unwrap_or_else(|| check.name.clone());
     let asked = CifCheck { name, ..check.clone() };
-    let directions = Directions::for_lookup(asked.keys());
-    let found =
-        with_unified(document.blocks(), &files.aliases(check.notation)?, directions, |unified| {
-            let asked = unified.check(&asked);
-            let block = asked.place.block.as_deref().filter(|_| document.blocks().len() > 1);
-            let blocks = crate::check::evidence::blocks(unified.document, block, "file")?;
-            let mut selections = rows::locate(blocks, &asked.name, &asked.lookup)?;
-            rows::select(
-                selections.iter_mut().map(|selection| (selection, &asked.lookup[..])).collect(),
-            );
-            selections
-                .iter_mut()
-                .for_each(|selection| selection.keep_matching(&asked.lookup_patterns));
-            if counts_rows {
-                return Ok(Literal {
-                    text: rows::first_with_rows(&selections).len()?.to_string(),
-                    quoted: false,
-                });
-            }
-            only_value(rows::first_known(&selections), &asked)
-        });
+    let aliases = files.aliases(check.notation)?;
+    let is_symmetry = |name: &String| is_about_symmetry(&aliases.dotted(name.as_bytes()));
+    // These mean the same in both files only if both are read alike.
+    let directions = match check.notation {
+        Notation::Exact if counts_rows || asked.keys().chain([&asked.name]).any(is_symmetry) => {
+            Directions::AsWritten
+        }
+        Notation::Exact | Notation::Any { .. } => Directions::for_lookup(asked.keys()),
+    };
+    let found = with_unified(document.blocks(), &aliases, directions, |unified| {
+        let asked = unified.check(&asked);
+        let block = asked.place.block.as_deref().filter(|_| document.blocks().len() > 1);
+        let blocks = crate::check::evidence::blocks(unified.document, block, "file")?;
+        let mut selections = rows::locate(blocks, &asked.name, &asked.lookup)?;
+        rows::select(
+            selections.iter_mut().map(|selection| (selection, &asked.lookup[..])).collect(),
+        );
+        selections.iter_mut().for_each(|selection| selection.narrow(&asked));
+        if let blocks @ 2.. = rows::known(&selections).count() {
+            return Err(Failure::new(format!(
+                "{blocks} blocks have it; pick one with `data_block`"
+            )));
+        }
+        if counts_rows {
+            return Ok(Literal {
+                text: rows::first_with_rows(&selections).len()?.to_string(),
+                quoted: false,
+            });
+        }
+        only_value(rows::first_with_rows(&selections), &asked)
+    });
     found
         .map_err(|error| cannot(other, error))?
         .map_err(|failure: Box<Failure>| cannot(other, failure.reason))

@@ -48,11 +48,16 @@ impl<'a> CheckedSpellings<'a> {
     }
 }
 
-/// A pattern covers an item under any of its spellings.
-pub fn check_pattern(text: &str, aliases: &Aliases, blocks: &[Block]) -> Checked<()> {
-    let (as_written, dotted) = (pattern::of_names(text)
-        .zip(pattern::of_dotted_names(text, aliases)))
-    .ok_or_else(|| Failure::new("the pattern is too long"))?;
+/// A pattern covers an item under any of its spellings. `blocks` may have been made from `originals`.
+pub fn check_pattern(
+    text: &str,
+    aliases: &Aliases,
+    blocks: &[Block],
+    originals: &[Block],
+) -> Checked<()> {
+    let (as_written, dotted) =
+        (pattern::of_names(text).zip(pattern::of_dotted_names(text, aliases, &[originals])))
+            .ok_or_else(|| Failure::new("the pattern is too long"))?;
     let fits = |name: &[u8]| {
         as_written.is_match(&fold_name(name)) || dotted.is_match(aliases.dotted(name).as_bytes())
     };

@@ -11,7 +11,7 @@ pub use rows::{pick_blocks, pick_rows};
 
 use super::Checked;
 use super::evidence::{Answer, Documents};
-use super::notation::{Directions, Unified, with_unified};
+use super::notation::{self, Directions, Unified, with_unified};
 use super::numbers::su_column;
 use super::pattern::is_pattern;
 use super::relative;
@@ -58,7 +58,7 @@ pub(super) fn check_all(checks: &[(&CifCheck, &[&str])], documents: &Documents) 
                     excused: excused(index),
                     blocks: documents.blocks(&check.place),
                 });
-                answer_all(asked.collect(), &Aliases::default(), documents.files.detail().rows)
+                answer_all(asked.collect(), &Aliases::default(), &[], documents.files.detail().rows)
             }
             Some((output, notation, directions)) => {
                 let whole = Place { output: output.clone(), block: None };
@@ -95,6 +95,7 @@ fn answer_unified(
                 .map(|check| Asked { check, excused: &[], blocks: blocks(check) })
                 .collect(),
             &aliases,
+            unified.originals,
             documents.files.detail().rows,
         )
     };
@@ -102,16 +103,22 @@ fn answer_unified(
         .map_err(|error| Verdict::Unanswerable(error.to_string()))
 }
 
-fn answer_all(asked: Vec<Asked>, aliases: &Aliases, listed: usize) -> Vec<Answer> {
+/// `originals` are the blocks as they were written, if those asked are in our own notation.
+fn answer_all(
+    asked: Vec<Asked>,
+    aliases: &Aliases,
+    originals: &[Block],
+    listed: usize,
+) -> Vec<Answer> {
     let (checks, mut located): (Vec<_>, Vec<_>) =
-        asked.into_iter().map(|asked| (asked.check, locate(asked, aliases))).unzip();
+        asked.into_iter().map(|asked| (asked.check, locate(asked, aliases, originals))).unzip();
     let lookups = checks.iter().zip(&mut located).flat_map(|(check, selections)| {
         selections.iter_mut().flatten().map(|selection| (selection, &check.lookup[..]))
     });
     rows::select(lookups.collect());
     let conclude = |(check, selections): (&CifCheck, Answer<Vec<Selection>>)| {
         let mut selections = selections?;
-        selections.iter_mut().for_each(|selection| selection.keep_matching(&check.lookup_patterns));
+        selections.iter_mut().for_each(|selection| selection.narrow(check));
         Ok(answer(check, &selections, listed)?)
     };
     checks.into_iter().zip(located).map(conclude).collect()
@@ -120,11 +127,14 @@ fn answer_all(asked: Vec<Asked>, aliases: &Aliases, listed: usize) -> Vec<Answer
 fn locate<'a>(
     Asked { check, excused, blocks }: Asked<'a>,
     aliases: &Aliases,
+    originals: &[Block],
 ) -> Answer<Vec<Selection<'a>>> {
+    notation::refuse_patterns_of_codes(check)
+        .map_err(|error| Verdict::Unanswerable(error.to_string()))?;
     if check.question != Question::Missing {
         return Ok(rows::locate(blocks?, &check.name, &check.lookup)?);
     } else if is_pattern(&check.name) {
-        missing::check_pattern(&check.name, aliases, blocks?)?;
+        missing::check_pattern(&check.name, aliases, blocks?, originals)?;
     } else {
         missing::check(&check.name, excused, blocks?)?;
     }

@@ -2,14 +2,14 @@
 
 use super::describe::{conditions, equalities};
 use crate::check::evidence::blocks;
-use crate::check::pattern;
 use crate::check::text::require_utf8;
 use crate::check::wording::shown;
+use crate::check::{notation, pattern};
 use crate::outcome::Failure;
 use cif::{Block, Column, Document, Wanted, find_rows};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use plan::text::{nearest, one_of};
-use plan::{CifCheck, Literal};
+use plan::{CifCheck, Literal, Question, Rows};
 
 /// How far into a loop a hint looks, so that many failed lookups stay quick.
 const HINT_ROWS: usize = 2000;
@@ -37,7 +37,30 @@ impl Selection<'_> {
     }
 
     /// To be called after [`select`].
-    pub fn keep_matching(&mut self, patterns: &[(String, String)]) {
+    pub fn narrow(&mut self, check: &CifCheck) {
+        self.keep_matching(&check.lookup_patterns);
+        // Which atom comes first in a row must not decide a test of all rows, or of any.
+        let tests_both_ways = matches!(
+            check.question,
+            Question::Values(Rows::All | Rows::Any, _) if check.name.contains("atom_site_label_")
+                || check.name.contains("site_symmetry")
+        );
+        if !tests_both_ways {
+            self.keep_one_direction();
+        }
+    }
+
+    /// `notation: any` lists a bond from both ends, and a lookup may fit both.
+    fn keep_one_direction(&mut self) {
+        if let Some(listed) = notation::listed_rows(&self.column) {
+            let mut seen = HashSet::default();
+            let rows = self.rows().zip(listed.values_at(self.rows()));
+            self.rows =
+                Some(rows.filter(|(_, own)| seen.insert(own.text())).map(|(row, _)| row).collect());
+        }
+    }
+
+    fn keep_matching(&mut self, patterns: &[(String, String)]) {
         for (name, text) in patterns {
             let regex =
                 pattern::of_values(text).ok_or_else(|| Failure::new("the pattern is too long"));
@@ -98,12 +121,18 @@ pub fn first_known<'s, 'a>(selections: &'s [Selection<'a>]) -> &'s Selection<'a>
         .unwrap_or(&selections[0])
 }
 
+/// Those that have a real value, or rows with one.
+pub fn known<'s, 'a>(selections: &'s [Selection<'a>]) -> impl Iterator<Item = &'s Selection<'a>> {
+    selections
+        .iter()
+        .filter(|selection| matches!(selection.len(), Ok(1..)) && !selection.is_placeholder())
+}
+
 /// A count of 0 holds only if no block has such a row.
 pub fn first_with_rows<'s, 'a>(selections: &'s [Selection<'a>]) -> &'s Selection<'a> {
     let has_rows = |selection: &&Selection| matches!(selection.len(), Ok(1..));
-    let mut with_rows = selections.iter().filter(has_rows);
-    (with_rows.clone().find(|selection| !selection.is_placeholder()))
-        .or_else(|| with_rows.next())
+    (known(selections).next())
+        .or_else(|| selections.iter().find(has_rows))
         .unwrap_or_else(|| first_known(selections))
 }
 
@@ -218,6 +247,7 @@ pub fn pick_rows<'a>(
     let pick = || {
         let mut selections = locate(blocks(document, block, "file")?, name, lookup)?;
         select(selections.iter_mut().map(|selection| (selection, lookup)).collect());
+        selections.iter_mut().for_each(Selection::keep_one_direction);
         let selection = first_known(&selections);
         match selection.len()? {
             _ if selection.column.rows() == 0 => {

@@ -1,7 +1,6 @@
 //! Which names a comparison covers.
 
-use crate::check::pattern;
-use cif::{Aliases, Column, fold_name};
+use cif::{Column, fold_name};
 use plan::Comparison;
 use regex::bytes::Regex;
 
@@ -31,12 +30,8 @@ fn has_brackets(column: &Column) -> bool {
 }
 
 impl Names {
-    /// With `aliases`, it is for files in our own notation.
-    pub fn new(comparison: &Comparison, aliases: Option<&Aliases>) -> Self {
-        let compile = |text: &str| match aliases {
-            Some(aliases) => pattern::of_dotted_names(text, aliases),
-            None => pattern::of_names(text),
-        };
+    /// `compile` makes a pattern for the notation that the files are in.
+    pub fn new(comparison: &Comparison, compile: impl Fn(&str) -> Option<Regex>) -> Self {
         let all =
             |texts: &[String]| texts.iter().map(|text| (text.clone(), compile(text))).collect();
         Names {

@@ -10,9 +10,9 @@ mod write;
 
 use super::pattern::is_pattern;
 use cif::{Aliases, Block, Document};
-use plan::{CifCheck, Literal, Question, Test};
+use plan::{CifCheck, Literal, Notation, Question, Test};
 
-pub use symmetry::Directions;
+pub use symmetry::{Directions, is_about as is_about_symmetry, listed_rows};
 
 /// Each takes 32 bytes while the file is written anew.
 const MOST_VALUES: usize = 30_000_000;
@@ -23,12 +23,17 @@ pub enum NotationError {
     TooLarge,
     #[error("the file cannot be read through its notation ({0}); use `notation: exact`")]
     Unwritable(#[from] cif::Error),
+    #[error(
+        "`notation: any` writes symmetry codes out, so the pattern `{0}` would fit none; use `row_entry_value`, or `notation: exact`"
+    )]
+    PatternOfCode(String),
 }
 
 /// A file in our notation, beside the blocks that it was made from.
 pub struct Unified<'u> {
     pub document: &'u Document<'u>,
-    originals: &'u [Block<'u>],
+    pub originals: &'u [Block<'u>],
+    directions: Directions,
     aliases: &'u Aliases,
 }
 
@@ -52,7 +57,19 @@ pub fn with_unified<T>(
         }
     }
     let bytes = writer.finish();
-    Ok(then(&Unified { document: &Document::parse(&bytes)?, originals, aliases }))
+    Ok(then(&Unified { document: &Document::parse(&bytes)?, originals, directions, aliases }))
+}
+
+/// `check` has the names that [`Unified::check`] gives.
+pub fn refuse_patterns_of_codes(check: &CifCheck) -> Result<(), NotationError> {
+    let is_of_code = |(name, pattern): &&(String, String)| {
+        check.notation != Notation::Exact
+            && symmetry::is_about(name)
+            && !pattern.contains([',', 'x', 'y', 'z'])
+            && pattern.contains(|c: char| c.is_ascii_digit() || c == '_')
+    };
+    let found = check.lookup_patterns.iter().find(is_of_code);
+    found.map_or(Ok(()), |(_, pattern)| Err(NotationError::PatternOfCode(pattern.clone())))
 }
 
 impl Unified<'_> {
@@ -73,7 +90,7 @@ impl Unified<'_> {
         let mut blocks = self.document.blocks().iter().zip(self.originals);
         let respelt = blocks
             .find(|(block, _)| block.column(name).is_some())
-            .filter(|_| symmetry::is_about(name))
+            .filter(|_| symmetry::is_about(name) && self.directions != Directions::AsWritten)
             .and_then(|(_, original)| {
                 symmetry::respelt(name, written.text.as_bytes(), &crystal::read_symmetry(original))
             });

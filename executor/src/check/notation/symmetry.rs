@@ -1,11 +1,14 @@
 //! Operators, symmetry codes, and the direction in which a bond, an angle or a torsion is listed.
 
 use super::items::{Cell, Item};
+use cif::Column;
 use crystal::{Operator, Symmetry};
 use foldhash::HashSet;
 
 const OPERATOR: &str = "_space_group_symop.operation_xyz";
 const OPERATOR_ID: &str = "_space_group_symop.id";
+/// Ends the name of a column of our own, for [`Directions::Both`].
+const LISTED_ROW: &str = "./listed_row";
 /// With the number of atoms in a row.
 const GEOMETRY: [(&str, usize); 4] =
     [("_geom_bond", 2), ("_geom_contact", 2), ("_geom_angle", 3), ("_geom_torsion", 4)];
@@ -16,6 +19,8 @@ pub enum Directions {
     One,
     /// Each row is there both ways, so that a lookup by its atoms finds it.
     Both,
+    /// Operators, codes and rows are left alone.
+    AsWritten,
 }
 
 impl Directions {
@@ -23,6 +28,11 @@ impl Directions {
         let names_an_atom = |name: &String| name.to_ascii_lowercase().contains("atom_site_label_");
         if names.any(names_an_atom) { Directions::Both } else { Directions::One }
     }
+}
+
+/// In a loop that has its rows both ways, the column that says which listed row each one is.
+pub fn listed_rows<'a>(fellow: &Column<'a>) -> Option<Column<'a>> {
+    fellow.loop_columns().find(|column| column.name_bytes().ends_with(LISTED_ROW.as_bytes()))
 }
 
 pub fn is_about(name: &str) -> bool {
@@ -47,6 +57,9 @@ fn code(operator: Operator) -> String {
 }
 
 pub fn normalise(items: &mut Vec<Item>, symmetry: &Symmetry, directions: Directions) {
+    if directions == Directions::AsWritten {
+        return;
+    }
     for Item { name, cells, .. } in items.iter_mut().filter(|item| is_about(&item.name)) {
         for cell in cells {
             if let Some(text) = respelt(name, &cell.text(), symmetry) {
@@ -65,6 +78,11 @@ pub fn normalise(items: &mut Vec<Item>, symmetry: &Symmetry, directions: Directi
     }
     for (category, atoms) in GEOMETRY {
         if let Some(table) = Geometry::find(items, category, atoms) {
+            if directions == Directions::Both {
+                let Item { table, cells, .. } = &items[table.atoms[0][0]];
+                let (table, cells) = (*table, (0..cells.len()).map(Cell::made).collect());
+                items.push(Item { name: format!("{category}{LISTED_ROW}"), table, cells });
+            }
             table.orient(items, directions);
         }
     }
@@ -130,7 +148,7 @@ impl Geometry {
         for (row, [listed, reversed]) in ways.into_iter().enumerate() {
             match directions {
                 Directions::One if key(&reversed) < key(&listed) => self.put(items, row, reversed),
-                Directions::One => self.put(items, row, listed),
+                Directions::One | Directions::AsWritten => self.put(items, row, listed),
                 Directions::Both => {
                     self.put(items, row, listed);
                     if known.insert(key(&reversed)) {
