@@ -102,6 +102,10 @@ impl Recorder {
             _ if self.is_left_out(&real) => {}
             (Use::Read, _) | (Use::MakeFolder, Some(_)) => self.saw(&real, found.as_ref()),
             (Use::Change, _) => {
+                // A folder that it makes and removes may be a lock, which must not be there.
+                if self.written(&real) == Some(Use::MakeFolder) {
+                    self.recent.seen.insert(real.clone(), Seen::Absent);
+                }
                 self.saw(&real, found.as_ref());
                 // Only an empty folder can be removed.
                 if found.as_ref().is_some_and(Metadata::is_dir) {
@@ -376,6 +380,17 @@ mod tests {
         });
         recorder.note(&root.join("real/plugins"), Use::MakeFolder, false);
         assert!(recorder.take(false).seen.contains(&(root.join("sources/plugins"), Seen::Absent)));
+    }
+
+    #[test]
+    fn a_folder_that_is_made_counts_as_absent_only_if_it_is_removed_again() {
+        let (_folder, root, mut recorder) = recorder();
+        let lock = root.join("real/lock");
+        for usages in [&[Use::MakeFolder][..], &[Use::MakeFolder, Use::Change]] {
+            usages.iter().for_each(|usage| _ = recorder.note(&lock, *usage, false));
+            let is_absent = recorder.take(false).seen.contains(&(lock.clone(), Seen::Absent));
+            assert_eq!(is_absent, usages.len() == 2);
+        }
     }
 
     #[test]
