@@ -3,7 +3,7 @@
 use super::contrast::contrast;
 use super::evidence::{self, Answer, Detail};
 use super::ranking::{Rank, Ranking};
-use super::{compare, structure};
+use super::{compare, structure, text_compare};
 use crate::outcome::{DifferenceKind, Differences, Figure, Seen, Verdict};
 use cif::{Aliases, Document};
 use plan::{Comparison, Deviations, Notation, Place, Reference, Shifts};
@@ -49,10 +49,16 @@ pub fn of_any(files: [&[u8]; 2], criteria: &Criteria, rows: usize) -> Result<Cha
     if let [Ok(old), Ok(new)] = files.map(Document::parse_nonempty) {
         return of_cifs([&old, &new], criteria, rows);
     }
-    let mut ranking = Ranking::new(rows);
     if files.iter().any(|file| file.contains(&0)) {
         return Err("it is not text".into());
-    } else if files[0] != files[1] {
+    }
+    let differences = text_compare::changed_lines(files, rows);
+    if differences.total > 0 {
+        return Ok(Changes { differences, help: None });
+    }
+    // All that can be left is white space, or how a number is written.
+    let mut ranking = Ranking::new(rows);
+    if files[0] != files[1] {
         ranking
             .add(Rank::in_order(DifferenceKind::Changed, 0), b"text", || contrast("text", files));
     }

@@ -2,9 +2,9 @@
 
 use super::contrast::contrast;
 use super::evidence::{Answer, Files};
-use super::numbers::decimal;
+use super::numbers::{approximate, decimal};
 use super::ranking::{Rank, Ranking};
-use crate::outcome::{Difference, DifferenceKind, Failure, Figure, Verdict};
+use crate::outcome::{Difference, DifferenceKind, Differences, Failure, Figure, Verdict};
 use cif::{BigDecimal, Number};
 use plan::text::{count, short};
 use plan::{Deviations, TextComparison};
@@ -17,6 +17,7 @@ const HKL_WIDTHS: [usize; 5] = [4, 4, 4, 8, 8];
 /// With its number in the file.
 type Line<'t> = (usize, &'t [u8]);
 
+#[derive(Default)]
 struct Tolerance {
     absolute: BigDecimal,
     relative: BigDecimal,
@@ -60,30 +61,10 @@ fn compare(
     let read = |given: &Option<String>| given.as_deref().and_then(decimal).unwrap_or_default();
     let tolerance =
         Tolerance { absolute: read(&deviations.absolute), relative: read(&deviations.relative) };
-    let texts = files.map(decoded);
-    let [mut expected, mut actual] = texts.each_ref().map(|text| lines(text, ignored));
-    let (mut compared, mut ranking) = (0, Ranking::new(rows));
-    loop {
-        let pair = [expected.next(), actual.next()];
-        match pair {
-            [None, None] => break,
-            [Some((_, one)), Some((_, other))]
-                if one == other || tolerance.accepts_lines([one, other]) =>
-            {
-                compared += 1
-            }
-            [expected, actual] => {
-                let (kind, number) = match (expected, actual) {
-                    (Some(_), Some((number, _))) => (DifferenceKind::Changed, number),
-                    (None, Some((number, _))) => (DifferenceKind::Added, number),
-                    (expected, None) => {
-                        (DifferenceKind::Lost, expected.map_or(0, |(number, _)| number))
-                    }
-                };
-                ranking.add(Rank::in_order(kind, number), b"lines", || difference(number, pair));
-            }
-        }
-    }
+    let mut ranking = Ranking::new(rows);
+    let compared = walk(files, ignored, &tolerance, |kind, number, pair| {
+        ranking.add(Rank::in_order(kind, number), b"lines", || difference(number, pair));
+    });
     let found = ranking.finish();
     match found.rows.first() {
         None if compared == 0 => Err(Failure::new("nothing was compared")),
@@ -99,6 +80,73 @@ fn compare(
     }
 }
 
+/// The lines that differ, with that first in which a number has moved most.
+pub(super) fn changed_lines(files: [&[u8]; 2], rows: usize) -> Differences {
+    let mut ranking = Ranking::new(rows);
+    walk(files, &[], &Tolerance::default(), |kind, number, pair| {
+        let size = match pair {
+            [Some((_, old)), Some((_, new))] => largest_move([old, new]),
+            _ => f64::INFINITY,
+        };
+        let rank = Rank { size, ..Rank::in_order(kind, number) };
+        ranking.add(rank, b"lines", || difference(number, pair));
+    });
+    ranking.finish()
+}
+
+/// As a fraction of the larger number. A word that is not a number counts as wholly changed.
+fn largest_move([old, new]: [&[u8]; 2]) -> f64 {
+    let moved = |(old, new)| match (approximate(old), approximate(new)) {
+        (Some(old), Some(new)) => (new - old).abs() / old.abs().max(new.abs()),
+        _ => 1.0,
+    };
+    words(old).zip(words(new)).filter(|(old, new)| old != new).map(moved).fold(0.0, f64::max)
+}
+
+/// Tells `differs` of each line that does, with its number, and returns how many agree.
+fn walk(
+    files: [&[u8]; 2],
+    ignored: &[Regex],
+    tolerance: &Tolerance,
+    mut differs: impl FnMut(DifferenceKind, usize, [Option<Line>; 2]),
+) -> usize {
+    let texts = files.map(decoded);
+    let mut sides = texts.each_ref().map(|text| lines(text, ignored));
+    let agree = |pair: [Option<Line>; 2]| match pair {
+        [Some((_, one)), Some((_, other))] => one == other || tolerance.accepts_lines([one, other]),
+        _ => false,
+    };
+    let mut report = |pair: [Option<Line>; 2]| match pair {
+        [Some(_), Some((number, _))] => differs(DifferenceKind::Changed, number, pair),
+        [None, Some((number, _))] => differs(DifferenceKind::Added, number, pair),
+        [Some((number, _)), None] => differs(DifferenceKind::Lost, number, pair),
+        [None, None] => {}
+    };
+    let (mut agreed, mut is_first) = (0, true);
+    loop {
+        let rests = sides.clone();
+        let pair = sides.each_mut().map(Iterator::next);
+        if pair == [None, None] {
+            return agreed;
+        } else if agree(pair) {
+            agreed += 1;
+            continue;
+        }
+        // Lines that were lost or added in one place would put all later ones out of step.
+        if std::mem::take(&mut is_first) {
+            let lengths = rests.clone().map(Iterator::count);
+            let extra = lengths.map(|length| length - lengths[0].min(lengths[1]));
+            if agree([0, 1].map(|side| rests[side].clone().nth(extra[side]))) {
+                sides = rests;
+                sides[0].by_ref().take(extra[0]).for_each(|line| report([Some(line), None]));
+                sides[1].by_ref().take(extra[1]).for_each(|line| report([None, Some(line)]));
+                continue;
+            }
+        }
+        report(pair);
+    }
+}
+
 /// A byte order mark says how. Without one, the bytes are compared as they are.
 fn decoded(bytes: &[u8]) -> Cow<'_, [u8]> {
     match encoding_rs::Encoding::for_bom(bytes) {
@@ -108,7 +156,7 @@ fn decoded(bytes: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Less those that are empty or ignored.
-fn lines<'t>(text: &'t [u8], ignored: &'t [Regex]) -> impl Iterator<Item = Line<'t>> {
+fn lines<'t>(text: &'t [u8], ignored: &'t [Regex]) -> impl Iterator<Item = Line<'t>> + Clone {
     let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
     let numbered = (1..).zip(text.split(move |&byte| byte == line_end).map(<[u8]>::trim_ascii_end));
     numbered.filter(|(_, line)| {
@@ -203,6 +251,18 @@ fn reflection(line: &[u8]) -> Option<Vec<&[u8]>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn changed(old: &str, new: &str) -> Vec<String> {
+        let rows = changed_lines([old, new].map(str::as_bytes), 9).rows;
+        rows.iter().map(|row| format!("{} {}", row.kind.unwrap().word(), row.name)).collect()
+    }
+
+    #[test]
+    fn a_lost_line_is_one_difference_and_the_largest_move_comes_first() {
+        assert_eq!(changed("a\nb\nc\nd", "a\nc\nd"), ["lost line 2"]);
+        assert_eq!(changed("a\nd\ne", "a\nb\nc\nd\ne"), ["added line 2", "added line 3"]);
+        assert_eq!(changed("0,1.0\n1,2.0", "0,1.001\n1,999"), ["changed line 2", "changed line 1"]);
+    }
 
     #[test]
     fn only_measured_numbers_get_the_tolerance() {
