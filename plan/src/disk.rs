@@ -10,9 +10,6 @@ pub const UNFINISHED_PREFIX: &str = ".unfinished-";
 /// The random letters after it.
 const UNFINISHED_LETTERS: usize = 6;
 
-/// Marks a folder of `--save-outputs`, whose files lie two folders below it.
-pub const SAVED_OUTPUTS_INDEX: &str = "qcrbox-suite-outputs.json";
-
 /// Reads a regular file of at most [`FILE_BYTES`].
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     read_up_to(path, FILE_BYTES)

@@ -10,6 +10,7 @@ mod graph;
 pub mod limits;
 mod model;
 mod recipe;
+pub mod saved;
 pub mod spec;
 pub mod sync;
 pub mod text;

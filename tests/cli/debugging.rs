@@ -71,6 +71,11 @@ fn a_saved_output_cannot_be_a_reference_which_the_next_run_would_replace() {
         )],
     );
     project.run("run suites --save-outputs out", 2).says("is a saved output");
+    // A file of the user's at the same depth is none.
+    project.write("out/suite/a/mine.cif", "data_x _x.y 2");
+    project
+        .edit("suites/suite.yaml", "a/out.cif", "a/mine.cif")
+        .run("run suites --save-outputs out", 0);
 }
 
 #[test]

@@ -25,7 +25,8 @@ pub struct Files<'a> {
     contents: Memo<Result<Content, Problem>>,
     dictionaries: Memo<Result<Content, Problem>>,
     listings: Memo<Arc<[String]>>,
-    holds_saved_outputs: Memo<bool>,
+    /// The files that `--save-outputs` has written below a folder.
+    saved_outputs: Memo<Arc<foldhash::HashSet<PathBuf>>>,
     inputs: Mutex<HashSet<PathBuf>>,
 }
 
@@ -77,7 +78,7 @@ impl<'a> Files<'a> {
             contents: Memo::default(),
             dictionaries: Memo::default(),
             listings: Memo::default(),
-            holds_saved_outputs: Memo::default(),
+            saved_outputs: Memo::default(),
             inputs: Mutex::default(),
         })
     }
@@ -95,8 +96,11 @@ impl<'a> Files<'a> {
             .get(&path, || real_path(&path).map_err(|error| Problem::Unreadable(cause(&error))))?;
         project.admits(&real).map_err(Problem::Refused)?;
         let is_saved = |root: &Path| {
-            self.holds_saved_outputs
-                .get(root, || root.join(plan::disk::SAVED_OUTPUTS_INDEX).exists())
+            let listed = || {
+                let folder = plan::saved::SavedFolder::open(root).unwrap_or_default();
+                Arc::new(folder.files().map(|(path, _)| path).collect())
+            };
+            self.saved_outputs.get(root, listed).contains(&real)
         };
         if real.ancestors().nth(3).is_some_and(is_saved) {
             return Err(Problem::Refused(Refusal::SavedOutput));

@@ -22,7 +22,7 @@ pub use github::annotations;
 pub use merge::{MergeError, Misfit, merge, read};
 pub use model::{Exit, Report, RunFacts, Shard, Summary};
 pub use repeat::combine_repeats;
-pub use saved::{SavedFolder, save_outputs};
+pub use saved::save_outputs;
 
 use crate::outcome::Kept;
 

@@ -4,8 +4,9 @@ use super::DiffArgs;
 use crate::config::Config;
 use anyhow::{Context, Result};
 use executor::outcome::OutputReport;
-use executor::report::{Report, SavedFolder};
+use executor::report::Report;
 use plan::Digest;
+use plan::saved::SavedFolder;
 use std::path::PathBuf;
 
 pub const GONE: &str = "it is no longer in the cache; `--save-outputs` keeps the outputs of a run";
