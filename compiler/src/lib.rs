@@ -153,6 +153,7 @@ pub fn compile(options: &Options, spool: Option<&Spool>) -> io::Result<Compiled>
     compiled.uncovered = context.specs.uncovered(&commands);
     compiled.watched.extend(context.specs.paths().map(FileGlob::all_of));
     context.files.finish(&mut compiled)?;
+    compiled.inputs.extend(context.specs.paths().filter_map(|path| path.canonicalize().ok()));
     if compiled.count(Severity::Error) == 0 {
         if compiled.suites.is_empty() && tags_of_suites.is_some() {
             return Err(usage(

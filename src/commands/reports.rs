@@ -32,11 +32,17 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// `cases` are the suites and names of all that exist now.
+    /// `cases` are the suites and names of all that were compiled.
     pub fn apply<'a>(&self, report: &mut Report, cases: impl Iterator<Item = (&'a str, &'a str)>) {
         let cases: HashSet<_> = cases.collect();
+        let suites: HashSet<_> = cases.iter().map(|(suite, _)| *suite).collect();
         report::hold_against(report, &self.report, self.file.clone(), |suite, name| {
-            cases.contains(&(suite, name))
+            // Another suite file, or the folder of another SBML case.
+            let is_left_out = || {
+                !suites.contains(suite) && Path::new(suite).is_file()
+                    || Path::new(suite).join(name).is_dir()
+            };
+            cases.contains(&(suite, name)) || is_left_out()
         });
     }
 }

@@ -106,9 +106,9 @@ fn once(args: &RunArgs, mut watcher: Option<&mut Watcher>) -> Result<Exit> {
             false => UsedElsewhere::default(),
         };
         options.reference_updates = reference_updates(&compiled, &elsewhere, &plan);
-        options
-            .reference_updates
-            .retain(|update| updating != Updating::Missing || !update.path.exists());
+        options.reference_updates.retain(|update| {
+            updating != Updating::Missing || update.content.is_none() && !update.path.exists()
+        });
         options.consent = match updating {
             _ if args.execution.dry_run => Consent::None,
             Updating::All | Updating::Missing => Consent::All,
@@ -185,6 +185,7 @@ fn reference_updates(
         .into_iter()
         .map(|(path, checks)| ReferenceUpdate {
             path: relative(path),
+            content: ReferenceUpdate::content_of(path),
             is_input: compiled.inputs.contains(path) || elsewhere.inputs.contains(path),
             is_shared: path.exists() && elsewhere.references.contains(path),
             checks,

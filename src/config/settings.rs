@@ -89,7 +89,10 @@ impl Config {
             .or(self.jobs)
             .or(std::thread::available_parallelism().ok())
             .map_or(1, usize::from);
-        let is_detailed = reports.report_json.is_some() || reports.html.is_some();
+        // A baseline is held against every single difference.
+        let is_detailed = [&reports.report_json, &reports.html, &reports.baseline]
+            .iter()
+            .any(|path| path.is_some());
         let detail = if is_detailed { Detail::FOR_REPORTS } else { Detail::FOR_TERMINAL };
         let checks = executor::check::Options { repeats: sbml.repeats, detail };
         Ok(Settings {
@@ -369,7 +372,7 @@ fn is_of_tests(path: &Path) -> bool {
     }
     let neighbours =
         || std::fs::read_dir(plan::disk::folder_of(path)).into_iter().flatten().flatten();
-    path.join(plan::disk::SAVED_OUTPUTS_INDEX).exists()
+    path.join(plan::saved::INDEX).exists()
         || path.ends_with("references")
             && neighbours().any(|it| compiler::is_suite_file(&it.path()))
 }

@@ -141,3 +141,89 @@ fn a_wrong_value_in_a_baseline_does_not_excuse_a_lost_output() {
         }
     }
 }
+
+#[test]
+fn a_baseline_excuses_no_other_atom_and_no_lost_cell() {
+    let quartz = include_str!("../../suites/cifs/quartz.cif");
+    let project = project();
+    let input = "{name: input_cif, type: external_file, value: in.cif}";
+    let compare = "{result_type: structure_compare, reference: a.cif}";
+    project.write("suites/a.cif", quartz).suite("tool", &[case("a", "copy", input, compare)]);
+    project.write("suites/in.cif", quartz.replace("0.785(1)", "0.795(1)"));
+    project.run("run --report-json old.json", 1);
+    for (from, to, code) in [("0.785", "0.796", 0), ("O1   O ", "O1   N ", 1), ("_cell.", "_x.", 1)]
+    {
+        project.write("suites/in.cif", quartz.replace(from, to));
+        project.run("run --baseline old.json", code);
+    }
+}
+
+#[test]
+fn a_baseline_sees_behind_an_error_and_into_a_command_check() {
+    let project = Project::local(&[
+        ("copy", "cp {input_cif} {out}", &["input_cif"]),
+        ("judge", "sh ../judge.sh", &["input_cif"]),
+    ]);
+    let own = r#"{name: input_cif, type: step_output, value: "${{ case.output }}"}"#;
+    let checks = format!(
+        "{{result_type: cif_compare, reference: none.cif}}, {}, {{result_type: command, \
+        command_name: judge, input_parameters: [{own}], expected_results: [{SUCCEEDS}]}}",
+        is(1)
+    );
+    let cases =
+        |value| [case("a", "copy", &input(value), &checks), case("b", "copy", &input(1), &is(1))];
+    project.write("app/judge.sh", "true").suite("tool", &cases(1));
+    project.run("run --report-json old.json", 3);
+    project.run("run --baseline old.json", 0);
+    project
+        .write("app/judge.sh", "kill -SEGV $$")
+        .run("run --baseline old.json", 1)
+        .says("SIGSEGV");
+    project.write("app/judge.sh", "true").suite("tool", &cases(2));
+    project.run("run --baseline old.json", 1).says("1 worse");
+}
+
+#[test]
+fn a_baseline_lists_new_skips_and_excuses_no_mark_that_has_to_go() {
+    let project = project();
+    project.suite("tool", &[wrong("a"), right("b"), right("c")]);
+    project.write("suites/other.yaml", suite("tool", &[right("z")]));
+    project.run("run --report-json old.json", 1);
+    project.suite("tool", &[wrong("a"), with(right("b"), "skip: slow"), right("c")]);
+    let ran = project.run("run suites/suite.yaml --baseline old.json", 0);
+    ran.says("0 gone, 1 now skipped").says("now skipped: suites/suite.yaml::b");
+    project.suite("tool", &[with(right("a"), "known_failure: off by one")]);
+    project.reported("run --baseline old.json", 1).says("1 worse");
+}
+
+#[test]
+fn false_marks_nothing_and_a_shard_of_skipped_cases_passes() {
+    let project = project();
+    let cases = [with(wrong("a"), "skip: false"), with(wrong("b"), "known_failure: no")];
+    project.suite("tool", &cases).run("run", 1).gives("failed failed");
+    project.suite("tool", &[with(right("a"), "skip: slow"), with(right("b"), "skip: slow")]);
+    for shard in 1..=2 {
+        project.run(&format!("run --shard {shard}/2 --report-json {shard}.json"), 0);
+    }
+    project.run("merge 1.json 2.json", 3);
+}
+
+#[test]
+fn an_update_leaves_a_spec_a_known_failure_and_a_file_saved_meanwhile() {
+    let project =
+        Project::local(&[("sh", "eval {script}; echo data_x _x.y 1 > {out}", &["script"])]);
+    let comparing = |script: &str, file: &str| {
+        let check = format!("{{result_type: text_compare, reference: {file}}}");
+        case("a", "sh", &format!("{{name: script, value: '{script}'}}"), &check)
+    };
+    let file = project.path("suites/a.txt");
+    project.write("app/save.sh", format!("echo mine >> '{}'", file.display()));
+    project.suite("tool", &[comparing("sh ../save.sh", "a.txt")]);
+    project.run("run --update-references=missing", 3).says("changed since this run began");
+    project.run("run --update-references --no-cache", 1).says("changed since this run began");
+    assert_eq!(project.read("suites/a.txt"), "mine\nmine\n");
+    project.suite("tool", &[comparing(":", "../app/config_tool.yaml")]);
+    project.run("run --update-references", 1).says("uses it as input");
+    project.suite("tool", &[with(comparing(":", "b.txt"), "known_failure: crashes")]);
+    project.run("run --update-references", 3).says("remove `known_failure`");
+}

@@ -39,9 +39,10 @@ fn a_case_fails_only_if_a_second_seed_fails_too() {
     let project = project("00001", 2);
     wrapper(&project, "test $SBML_SEED = 1 && echo 1.1,2 || echo 1,2");
     let ran = project
-        .reported(&format!("{RUN} --tag distrib"), 0)
+        .reported(&format!("{RUN} --tag distrib --junit junit.xml"), 0)
         .says("passed with a second")
         .says("simulator: sh w.sh; seed: 1; repeats: 10000; level: 3.2");
+    assert!(project.read("junit.xml").contains(r#"<property name="repeats" value="10000"/>"#));
     assert_eq!(project.read("side/seeds"), "1\n1000001\n");
     assert_eq!(
         ran.report["cases"][0]["command"]["stdout"],

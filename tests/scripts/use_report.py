@@ -88,6 +88,9 @@ def differences(page):
     views.append(picture.screenshot())
     assert len(set(views)) == 3
 
+    page.locator("#search").fill("10.0 s.u. suite.yaml:11")
+    expect(page.locator(".case .name")).to_have_text(["b"])
+
 
 def sbml(page):
     page.locator("#map a").nth(1).click()

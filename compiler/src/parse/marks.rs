@@ -21,7 +21,9 @@ impl Marks {
         let reason = |key| {
             let conditional = marks(case, key)
                 .find(|mark| mark.get(keys::WHEN).is_some_and(|when| holds(when, chosen)));
-            case.word(key).or_else(|| conditional?.word(keys::REASON)).map(String::from)
+            // Whoever writes `skip: false` wants the case to run.
+            let plain = case.word(key).filter(|_| case.flag(key) != Some(false));
+            plain.or_else(|| conditional?.word(keys::REASON)).map(String::from)
         };
         Marks {
             tags: case.texts(keys::TAGS).map(|tag| tag.text.into()).collect(),

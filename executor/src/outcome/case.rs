@@ -84,6 +84,8 @@ pub enum Change {
     /// Or new, and not passing.
     Worse,
     Mended,
+    /// It passed, and is no longer run.
+    Skipped,
 }
 
 /// What a case's command was, and what it left.
@@ -125,6 +127,9 @@ pub struct CheckReport {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct CheckFailure {
+    /// What the check says, as its message would if it passed. Reports of format 1 have none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub claim: String,
     pub expected: Option<String>,
     pub actual: Option<String>,
     pub help: Option<String>,
@@ -132,8 +137,18 @@ pub struct CheckFailure {
     pub figure: Option<Figure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scene: Option<crystal::scene::Scene>,
+    /// It is that of a random sample.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_random: bool,
     #[serde(skip)]
     pub may_be_chance: bool,
+}
+
+impl CheckReport {
+    /// What it says, whether that held or not.
+    pub fn claim(&self) -> &str {
+        self.failure.as_ref().map_or(&self.message, |failure| &failure.claim)
+    }
 }
 
 impl CaseResult {

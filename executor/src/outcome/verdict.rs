@@ -38,6 +38,8 @@ pub struct Failure {
     pub help: Option<String>,
     pub figure: Option<Figure>,
     pub scene: Option<Scene>,
+    /// It is that of a random sample.
+    pub is_random: bool,
     /// A correct program gives such a sample now and then, so it is worth taking another.
     pub may_be_chance: bool,
 }
@@ -104,11 +106,13 @@ pub enum Figure {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Breach {
     pub rule: String,
+    /// The labels of the sites concerned.
+    pub atoms: Vec<String>,
     pub message: String,
 }
 
 /// `None` is a point that is not finite.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Curve {
     pub variable: String,
     /// The row that is furthest off.

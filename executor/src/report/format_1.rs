@@ -255,13 +255,5 @@ fn failure(Failure { expected, actual, help, source, figure }: Failure) -> Box<l
             live::Figure::Curve { first: curve.into(), others: Vec::new() }
         }
     });
-    Box::new(live::CheckFailure {
-        expected,
-        actual,
-        help,
-        source,
-        figure,
-        scene: None,
-        may_be_chance: false,
-    })
+    Box::new(live::CheckFailure { expected, actual, help, source, figure, ..Default::default() })
 }

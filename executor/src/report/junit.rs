@@ -5,7 +5,7 @@ use super::terminal::explanation;
 use crate::outcome::{CaseReport, CaseResult};
 use anstream::adapter::strip_str;
 use plan::text::printable;
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
 pub fn junit(report: &Report) -> String {
@@ -16,6 +16,10 @@ pub fn junit(report: &Report) -> String {
         suite
             .set_time(duration(cases.iter().map(|case| case.seconds).sum()))
             .add_test_cases(cases.iter().map(test_case));
+        let settings = report.run.settings.iter();
+        suite.add_properties(
+            settings.map(|(name, value)| Property::new(&*printable(name), &*printable(value))),
+        );
         xml.add_test_suite(suite);
     }
     xml.to_string().expect("it is written to memory")

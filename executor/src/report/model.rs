@@ -107,7 +107,8 @@ impl Report {
 
     pub fn exit(&self) -> Exit {
         let summary = &self.summary;
-        let is_empty_shard = self.cases.is_empty() && self.run.shard.is_some();
+        // The other shards may have checked something, which only `merge` can tell.
+        let is_idle_shard = self.run.shard.is_some() && summary.skipped == self.cases.len();
         let (has_failure, has_error) = match self.run.baseline {
             Some(_) => (self.changed(Change::Worse).next().is_some(), false),
             None => (summary.failed > 0, summary.error + summary.blocked > 0),
@@ -116,7 +117,7 @@ impl Report {
             Exit::Interrupted
         } else if has_failure {
             Exit::CheckFailed
-        } else if has_error || summary.checked() == 0 && !is_empty_shard && !self.run.collected {
+        } else if has_error || summary.checked() == 0 && !is_idle_shard && !self.run.collected {
             Exit::NotAllRan
         } else {
             Exit::Passed

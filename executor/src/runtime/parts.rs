@@ -1,7 +1,7 @@
 //! Joins the reports of a case's own command and of its follow-ups.
 
 use super::workload::{Entry, Role};
-use crate::outcome::{CaseReport, CaseResult};
+use crate::outcome::{CaseReport, CaseResult, CheckFailure, CheckReport};
 use crate::schedule::CaseId;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
@@ -35,7 +35,7 @@ impl Parts {
         for (part, report) in reports {
             // One that never ran says nothing new of a case that has failed already.
             if let (Role::FollowUp { label, .. }, true) =
-                (&entries[part].role, was_green || !report.checks.is_empty())
+                (&entries[part].role, was_green || report.result != CaseResult::Blocked)
             {
                 absorb(&mut whole, report, label.as_deref());
             }
@@ -58,8 +58,10 @@ fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
     };
     let was_error = is_error(whole);
     let labelled = |text: &str| label.map_or(text.into(), |label| format!("in {label}: {text}"));
-    for check in &mut part.checks {
-        Arc::make_mut(check).message = labelled(&check.message);
+    part.checks.extend(unreached(&part).map(Arc::new));
+    for check in part.checks.iter_mut().map(Arc::make_mut) {
+        check.message = labelled(&check.message);
+        check.failure.iter_mut().for_each(|failure| failure.claim = labelled(&failure.claim));
     }
     if part.result > whole.result {
         (whole.result, whole.message) = (part.result, part.message.as_deref().map(labelled));
@@ -79,4 +81,16 @@ fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
         own.cancelled |= details.cancelled;
         own.would_run |= details.would_run;
     }
+}
+
+/// Stands for a follow-up that is red though none of its checks is, as after a crash. Another
+/// failure of its case would hide that.
+fn unreached(part: &CaseReport) -> Option<CheckReport> {
+    let has_ended_badly = matches!(part.result, CaseResult::Failed | CaseResult::Error)
+        && !part.details().cancelled
+        && part.failed_checks().next().is_none();
+    let message = part.message.as_deref().filter(|_| has_ended_badly)?.lines().next()?.into();
+    let failure =
+        CheckFailure { claim: "the command ends as expected".into(), ..Default::default() };
+    Some(CheckReport { message, failure: Some(failure.into()), ..CheckReport::default() })
 }

@@ -5,25 +5,34 @@ use super::judge;
 use super::task::Task;
 use crate::check::{Detail, files};
 use crate::outcome::{
-    Blobs, CaseReport, Meaning, NoOutput, Outcome, ReferenceChange, Remarks, Verdict,
+    Blobs, CaseReport, CaseResult, Meaning, NoOutput, Outcome, ReferenceChange, Remarks, Verdict,
 };
 use crate::schedule::CaseId;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use plan::file::PlanError;
 use plan::{Assertion, Digest, Reference};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A reference file, and every check that compares against it.
 #[derive(Clone)]
 pub struct ReferenceUpdate {
     pub path: PathBuf,
+    /// What it held when the run began.
+    pub content: Option<Digest>,
     /// Some case takes it as an input, so it is left alone.
     pub is_input: bool,
     /// A suite that is not in this run compares against it too.
     pub is_shared: bool,
     pub checks: Vec<CheckAddress>,
+}
+
+impl ReferenceUpdate {
+    /// `None` for a file that cannot be read.
+    pub fn content_of(path: &Path) -> Option<Digest> {
+        plan::disk::read(path).ok().map(|bytes| Digest::of(&bytes))
+    }
 }
 
 /// Which of the references that could be written are.
@@ -73,6 +82,10 @@ enum Refusal {
         "its block `{0}` is not compared, and would be lost; give this block a reference of its own"
     )]
     OtherBlock(String),
+    #[error("it has been changed since this run began; run again")]
+    Changed,
+    #[error("its cases are known failures; remove `known_failure` once the output is right")]
+    KnownFailure,
     #[error("it is read-only")]
     ReadOnly,
     #[error(transparent)]
@@ -85,6 +98,8 @@ struct Updater<'a> {
     context: &'a Context,
     /// By suite and case.
     cases: HashMap<(usize, usize), &'a Deferred>,
+    /// The known failures that have become errors, as they do for want of a reference.
+    marked_errors: HashSet<(usize, usize)>,
     /// The new content of each check's reference.
     new: HashMap<CheckAddress, Digest>,
 }
@@ -98,13 +113,19 @@ pub fn update(
         let address = context.workload.cases[done.case].address;
         (address.suite, address.case)
     };
+    let is_marked =
+        |done: &&Deferred| context.workload.cases[done.case].case.known_failure.is_some();
     let has_verdict = |done: &&Deferred| {
         // The output of a known failure is no model for a reference.
-        let is_trusted = context.workload.cases[done.case].case.known_failure.is_none();
-        is_trusted && done.is_in_time && matches!(done.outcome.ending.meaning(), Meaning::Status(_))
+        !is_marked(done)
+            && done.is_in_time
+            && matches!(done.outcome.ending.meaning(), Meaning::Status(_))
     };
     let cases = deferred.iter().filter(has_verdict).map(|done| (place(done), done)).collect();
-    let mut updater = Updater { context, cases, new: HashMap::default() };
+    let marked = deferred.iter().filter(is_marked);
+    let marked_errors =
+        marked.filter(|done| done.report.result == CaseResult::Error).map(place).collect();
+    let mut updater = Updater { context, cases, marked_errors, new: HashMap::default() };
     let changes =
         if context.stop.reason().is_none() { updater.write_all(remarks) } else { Vec::new() };
     let judged = |done: &Deferred| match updater.cases.get(&place(done)) {
@@ -180,7 +201,11 @@ impl Updater<'_> {
             .iter()
             .filter_map(|check| Some((*self.cases.get(&(check.suite, check.case))?, check.check)))
             .collect();
-        if ran.iter().all(|(done, check)| self.passes(done, *check)) {
+        let is_marked =
+            |check: &CheckAddress| self.marked_errors.contains(&(check.suite, check.case));
+        if ran.is_empty() && update.content.is_none() && update.checks.iter().any(is_marked) {
+            return Err(Refusal::KnownFailure);
+        } else if ran.iter().all(|(done, check)| self.passes(done, *check)) {
             return Ok(None);
         }
         let mut outputs = Vec::new();
@@ -286,6 +311,10 @@ impl Updater<'_> {
             }
         };
         if change.is_written {
+            // Asking may have taken a while, so this comes last.
+            if ReferenceUpdate::content_of(&update.path) != update.content {
+                return Err(Refusal::Changed);
+            }
             plan::disk::write_output(&update.path, |file| file.write_all(&new))?;
         }
         Ok(change)

@@ -62,8 +62,7 @@ fn check_grid(
     if expected.rows != delivered.rows {
         let reason =
             format!("it has {} where {} are expected", count(delivered.rows, "row"), expected.rows);
-        return Err(Failure::new(reason)
-            .comparing(count(expected.rows, "row"), count(delivered.rows, "row")));
+        return Err(Failure::new(reason));
     }
     let tolerance = match check.method {
         SbmlMethod::TimeCourse { absolute, relative }
@@ -78,8 +77,7 @@ fn check_grid(
         return Err(Failure::new(format!(
             "its times are wrong: row {} is at time {got}, not {wanted}",
             row + 1
-        ))
-        .comparing(wanted, got));
+        )));
     }
     Ok(margin)
 }

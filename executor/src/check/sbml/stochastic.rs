@@ -80,6 +80,7 @@ pub(super) fn score(
         scored.points()
     );
     let mut failure = scored.failure(tally, &misses, &band);
+    failure.is_random = true;
     failure.may_be_chance = !is_second && misses[0].excess.is_finite();
     failure.help = failure.may_be_chance.then(|| {
         "a right simulator fails about one case in a hundred by chance; try another seed".into()

@@ -27,7 +27,11 @@ pub fn check(check: &StructureRules, documents: &Documents) -> Answer {
                     heading(structure, &structures),
                     plan::text::cut(&breach.message, 500)
                 );
-                breaches.push(Breach { rule: rule.name.into(), message });
+                breaches.push(Breach {
+                    rule: rule.name.into(),
+                    atoms: breach.atoms.clone(),
+                    message,
+                });
                 at_fault.push(breach.atoms);
             }
         }

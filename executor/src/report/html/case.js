@@ -1,6 +1,12 @@
 
 // One case: its line in the list, and all that is known of it.
 
+const CHANGES = {
+  worse: { tone: "failed", word: "new" },
+  mended: { tone: "passed", word: "mended" },
+  skipped: { tone: "skipped", word: "passed before" },
+};
+
 const wordFor = (result) => result.replace("_", " ");
 const secondsOf = (test) => test.seconds || (test.command?.seconds ?? 0);
 const tagButton = (tag) => button({ class: "tag", onclick: () => toggle("tag", tag) }, tag);
@@ -11,7 +17,7 @@ function caseRow(test, isOpen, query) {
   const summary = [
     html("span", { class: "badge" }, wordFor(test.result)),
     html("span", { class: "name" }, test.name),
-    details.change && html("span", { class: `change ${details.change === "worse" ? "failed" : "passed"}` }, details.change === "worse" ? "new" : "mended"),
+    details.change && html("span", { class: `change ${CHANGES[details.change].tone}` }, CHANGES[details.change].word),
     html("span", { class: "suite" }, test.suite),
     html("span", { class: "took" }, took.filter(Boolean).join(" · ")),
   ];

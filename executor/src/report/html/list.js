@@ -30,6 +30,12 @@ function searchedText(test) {
     else if (value && typeof value === "object") for (const key in value) key === "digest" || key === "scene" || gather(value[key]);
   };
   gather(test);
+  // These are put together or worked out for the page.
+  texts.push(...(test.command?.arguments ?? []).map((pair) => pair.join(" = ")));
+  for (const { source, figure } of test.checks.map((check) => check.failure ?? {})) {
+    if (source) texts.push(`${test.suite}:${source.line}`);
+    for (const row of figure?.rows ?? []) if (row.in_su) texts.push(inUncertainties(row));
+  }
   return texts.join("\n").toLowerCase();
 }
 

@@ -34,6 +34,8 @@ function patchFigure(patch) {
   return html("pre", { class: "patch" }, patch.replace(/\n$/, "").split("\n").map(line));
 }
 
+const inUncertainties = (row) => row.in_su && `${row.in_su.toFixed(1)} s.u.`;
+
 function differencesTable(rows) {
   const has = (key) => rows.some((row) => row[key]);
   const [hasRow, hasSu] = [has("row"), has("in_su")];
@@ -43,7 +45,7 @@ function differencesTable(rows) {
     ...(hasRow ? [row.row] : []),
     value(row, row.expected, row.actual),
     value(row, row.actual, row.expected),
-    ...(hasSu ? [row.in_su && `${row.in_su.toFixed(1)} s.u.`] : []),
+    ...(hasSu ? [inUncertainties(row)] : []),
   ];
   const headings = ["Name", ...(hasRow ? ["Row"] : []), "Expected", "Actual", ...(hasSu ? ["Change"] : [])];
   const patched = rows.filter((row) => row.patch);
@@ -86,7 +88,7 @@ function searchable(rows, total, textOf, show, query) {
 function differencesFigure({ total, rows, categories }, query) {
   const isGrouped = categories && rows.length > ROWS_AT_FIRST;
   const show = (own, isNarrowed) => (isGrouped ? groupedDifferences(own, categories, isNarrowed) : differencesTable(own));
-  return searchable(rows, total, (row) => [row.kind, row.name, row.row, row.expected, row.actual, row.patch].join(" "), show, query);
+  return searchable(rows, total, (row) => [row.kind, row.name, row.row, row.expected, row.actual, inUncertainties(row), row.patch].join(" "), show, query);
 }
 
 function breachesFigure({ total, rows }, query) {

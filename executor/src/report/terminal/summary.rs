@@ -74,6 +74,7 @@ fn baseline(report: &Report) -> String {
     let gone = baseline.gone.iter().map(|(suite, name)| (&**suite, &**name)).collect();
     let groups = [
         (DIM, "gone", gone),
+        (YELLOW, "now skipped", names(Change::Skipped)),
         (GREEN, "mended", names(Change::Mended)),
         (RED, "worse", names(Change::Worse)),
     ];
@@ -83,9 +84,10 @@ fn baseline(report: &Report) -> String {
             format!("{style}{word}:{style:#} {}::{}\n", printable(suite), printable(name))
         }));
     }
-    let [gone, mended, worse] = groups.map(|(.., cases)| cases.len());
+    let [gone, skipped, mended, worse] = groups.map(|(.., cases)| cases.len());
+    let skipped = if skipped > 0 { format!(", {skipped} now skipped") } else { String::new() };
     text + &format!(
-        "Against {}: {worse} worse, {mended} mended, {gone} gone.\n",
+        "Against {}: {worse} worse, {mended} mended, {gone} gone{skipped}.\n",
         printable(&baseline.file)
     )
 }
