@@ -241,6 +241,22 @@ fn as_many_containers_run_as_are_allowed_and_none_outlives_us() {
 }
 
 #[test]
+fn a_container_is_removed_after_kill_9_though_its_engine_would_not_do_so() {
+    let Some(packaged) = Packaged::new() else { return };
+    let forgetful =
+        r#"for word; do shift; [ "$word" = --rm ] || set -- "$@" "$word"; done; exec docker "$@""#;
+    let project = packaged.project.write("engine.sh", forgetful);
+    let configuration = project.read("qcrbox-suite.yaml");
+    project
+        .write("qcrbox-suite.yaml", format!("container_engine: [sh, engine.sh]\n{configuration}"));
+    let running = project.suite("tool", &[script("a", "sleep 600", SUCCEEDS)]).start("run");
+    wait_until("it runs", || packaged.containers("") == 1);
+    running.signal("KILL");
+    running.finish();
+    wait_until("it is gone", || packaged.containers("-a") == 0);
+}
+
+#[test]
 fn with_the_network_nothing_is_reused() {
     let Some(packaged) = Packaged::new() else { return };
     let project = packaged

@@ -191,6 +191,7 @@ impl Child {
             stderr: stderr.into(),
             overlay: program.overlay,
             watch: program.watch,
+            cleanup: program.cleanup,
         };
         let mut child = Child { supervisor, messages, group: None, end: None, trace: None };
         child.tell(&launch);

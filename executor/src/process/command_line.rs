@@ -60,6 +60,8 @@ pub struct Program {
     pub variables: Vec<(String, Option<String>)>,
     pub overlay: Option<Overlay>,
     pub watch: Option<Watch>,
+    /// Arguments to run the same program with afterwards, if we are killed and cannot do so.
+    pub cleanup: Option<Vec<OsString>>,
 }
 
 /// The words after a script's `#!`.
@@ -112,6 +114,7 @@ impl Launcher {
             variables: self.secret_variables.iter().map(|name| (name.clone(), None)).collect(),
             overlay: None,
             watch: None,
+            cleanup: None,
         };
         // Python reuses bytecode whose source has the same size and the same second of change,
         // which would run old code under a new identity.

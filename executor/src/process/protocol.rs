@@ -21,6 +21,7 @@ pub struct Launch {
     pub stderr: OsString,
     pub overlay: Option<Overlay>,
     pub watch: Option<Watch>,
+    pub cleanup: Option<Vec<OsString>>,
 }
 
 /// Folders that the program can change without changing them for anyone else.

@@ -21,7 +21,9 @@ pub fn supervise_if_asked() {
 fn supervise() -> io::Result<()> {
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    let (tree, input) = start(serde_json::from_str(&line)?)?;
+    let launch: Launch = serde_json::from_str(&line)?;
+    let cleanup = cleanup(&launch);
+    let (tree, input) = start(launch)?;
     let (pid, traces) = (tree.id(), tree.traces.clone());
     notify(&Notice::Started { pid });
     let (input, on_request) = (input.map(forward), traces.clone());
@@ -31,8 +33,17 @@ fn supervise() -> io::Result<()> {
     });
     let (status, had_orphans) = tree.wait()?;
     notify(&Notice::Trace(traces.take(false, had_orphans)));
-    notify(&Notice::Exited(status));
-    Ok(())
+    let is_heard = send(&mut io::stderr().lock(), &Notice::Exited(status)).is_ok();
+    match cleanup {
+        Some(mut cleanup) if !is_heard => cleanup.output().map(drop),
+        Some(_) | None => Ok(()),
+    }
+}
+
+fn cleanup(launch: &Launch) -> Option<Command> {
+    let mut command = Command::new(&launch.program);
+    command.args(launch.cleanup.as_ref()?).current_dir(&launch.folder);
+    Some(command)
 }
 
 /// With the standard input of a worker.

@@ -131,9 +131,12 @@ impl Engine {
             &python,
             &image.id,
         ];
-        self.program(
+        let mut program = self.program(
             fixed.into_iter().chain(network).chain(own).chain(python_arguments.iter().copied()),
-        )
+        )?;
+        // podman has no daemon that would notice the end of its client, and remove the container.
+        program.cleanup = Some(self.removal(name)?.arguments);
+        Ok(program)
     }
 
     /// The program that runs another in a container, with our streams.
@@ -163,9 +166,13 @@ impl Engine {
 
     pub fn remove(&self, container: &str) {
         // It may well be gone, since a container removes itself when its input ends.
-        let _ = self.program(["rm", "--force", "--volumes", container]).and_then(|program| {
+        let _ = self.removal(container).and_then(|program| {
             process::run(program, Deadline::after(PATIENCE, &Stop::never()), &[])
         });
+    }
+
+    fn removal(&self, container: &str) -> Result<Program, ProcessError> {
+        self.program(["rm", "--force", "--volumes", container])
     }
 
     fn program<'a>(

@@ -75,6 +75,7 @@ impl Sources {
                 variables: Vec::new(),
                 overlay: None,
                 watch: None,
+                cleanup: None,
             };
             let _mount = workspace.mount_for(&mut program)?;
             Ok(process::run(
