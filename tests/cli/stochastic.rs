@@ -121,3 +121,21 @@ fn what_cannot_be_done_is_said_before_anything_runs() {
         .run("validate syntactic", 2)
         .says("unsupported");
 }
+
+#[test]
+fn a_baseline_excuses_a_wrong_sample_but_not_nan_or_lost_rows() {
+    let project = project("00001", 2);
+    add_case(&project, "00002", 2);
+    wrapper(&project, "echo 5,2");
+    project.run(&format!("{RUN} --report-json old.json"), 1);
+    let again = format!("{RUN} --cases 1 --baseline old.json");
+    wrapper(&project, "echo 1,9");
+    project.run(&again, 0).says("0 worse, 0 mended, 0 gone");
+    wrapper(&project, "echo NaN,2");
+    project.run(&again, 1).says("1 worse");
+    project
+        .edit("w.sh", "seq 0 9", "seq 0 3")
+        .edit("w.sh", "NaN", "1")
+        .run(&again, 1)
+        .says("1 worse");
+}
