@@ -227,3 +227,17 @@ fn an_update_leaves_a_spec_a_known_failure_and_a_file_saved_meanwhile() {
     project.suite("tool", &[with(comparing(":", "b.txt"), "known_failure: crashes")]);
     project.run("run --update-references", 3).says("remove `known_failure`");
 }
+
+#[test]
+fn a_baseline_notices_a_check_whose_step_has_begun_to_fail() {
+    let project = Project::local(&[
+        ("copy", "cp {input_cif} {out}", &["input_cif"]),
+        ("model", "sh ../model.sh > {out}", &[]),
+    ]);
+    let checks = format!("{}, {{result_type: cif_compare, reference: {{step: model}}}}", is(2));
+    let setup = "setup: [{id: model, command_name: model}]";
+    project.suite("tool", &[with(case("a", "copy", &input(1), &checks), setup)]);
+    project.write("app/model.sh", "echo data_x _x.y 1").run("run --report-json old.json", 1);
+    project.run("run --baseline old.json", 0);
+    project.write("app/model.sh", "exit 1").run("run --baseline old.json", 1).says("1 worse");
+}

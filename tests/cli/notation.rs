@@ -174,6 +174,17 @@ fn a_pattern_covers_an_item_that_our_notation_renames() {
 }
 
 #[test]
+fn ignoring_a_retired_item_hides_no_change_of_its_successor_beside_it() {
+    for ignored in ["_cell_measurement_*", "_cell_measurement_temperature"] {
+        let check = format!("result_type: cif_compare, reference: ref.cif, ignore: [{ignored}]");
+        for (from, code) in [("temperature 100", 0), ("temperature 293", 1)] {
+            let reference = OUTPUT.replace(from, "temperature 999");
+            project("notation: any", &check).write("suites/ref.cif", reference).run("run", code);
+        }
+    }
+}
+
+#[test]
 fn a_bond_counts_once_and_as_in_the_input() {
     let count = |key: &str, pattern: &str, expected: &str| {
         format!(

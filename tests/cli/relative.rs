@@ -153,7 +153,7 @@ fn a_value_that_several_blocks_of_an_input_have_is_not_guessed() {
     project
         .suite("tool", &[case("a", "go", file, &at_most(""))])
         .run("run", 3)
-        .says("2 blocks have it");
+        .says("its blocks differ");
     project.write("suites/in.cif", "data_a _x.y ? data_b _x.y 5").run("run", 0);
     project.write("suites/in.cif", "data_a _x.y 9 data_b _x.y 3");
     project.suite("tool", &[case("a", "go", file, &at_most(", data_block: b"))]).run("run", 1);

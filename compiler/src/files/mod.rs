@@ -25,8 +25,8 @@ pub struct Files<'a> {
     contents: Memo<Result<Content, Problem>>,
     dictionaries: Memo<Result<Content, Problem>>,
     listings: Memo<Arc<[String]>>,
-    /// The files that `--save-outputs` has written below a folder.
-    saved_outputs: Memo<Arc<foldhash::HashSet<PathBuf>>>,
+    /// The files that `--save-outputs` has written below a folder. `None` if its index is damaged.
+    saved_outputs: Memo<Option<Arc<foldhash::HashSet<PathBuf>>>>,
     inputs: Mutex<HashSet<PathBuf>>,
 }
 
@@ -96,11 +96,11 @@ impl<'a> Files<'a> {
             .get(&path, || real_path(&path).map_err(|error| Problem::Unreadable(cause(&error))))?;
         project.admits(&real).map_err(Problem::Refused)?;
         let is_saved = |root: &Path| {
-            let listed = || {
-                let folder = plan::saved::SavedFolder::open(root).unwrap_or_default();
-                Arc::new(folder.files().map(|(path, _)| path).collect())
+            let listed = || match plan::saved::SavedFolder::open(root) {
+                Ok(folder) => Some(Arc::new(folder.files().map(|(path, _)| path).collect())),
+                Err(_) => (!root.join(plan::saved::INDEX).exists()).then(Arc::default),
             };
-            self.saved_outputs.get(root, listed).contains(&real)
+            self.saved_outputs.get(root, listed).is_none_or(|files| files.contains(&real))
         };
         if real.ancestors().nth(3).is_some_and(is_saved) {
             return Err(Problem::Refused(Refusal::SavedOutput));

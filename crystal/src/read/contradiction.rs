@@ -6,8 +6,9 @@ use cif::{Block, Column, Value};
 use foldhash::HashSet;
 
 const OPERATOR: &str = "_space_group_symop_operation_xyz";
-/// What the items that we read start with.
-const READ: [&str; 15] = [
+/// What the items that we read start with. The group's symbol and the symmetry codes are left out,
+/// since each can be written in several ways.
+const READ: [&str; 21] = [
     "_cell_length_",
     "_cell_angle_",
     "_cell_volume",
@@ -20,9 +21,15 @@ const READ: [&str; 15] = [
     "_atom_site_u_iso_or_equiv",
     "_atom_site_b_iso_or_equiv",
     "_atom_site_aniso_",
+    "_geom_bond_atom_site_label_",
     "_geom_bond_distance",
+    "_geom_angle_atom_site_label_",
     "_geom_angle_value",
     "_exptl_crystal_density_diffrn",
+    "_cell_formula_units_z",
+    "_chemical_formula_weight",
+    "_chemical_formula_sum",
+    "_atom_site_disorder_group",
 ];
 
 /// The two names.
@@ -59,6 +66,7 @@ mod tests {
         for (added, is_contradiction) in [
             ("_cell.length_a 10.0 _cell.length_b ?", false),
             ("_cell.length_a 9.9", true),
+            ("_cell.formula_units_Z 99", true),
             ("loop_ _space_group_symop.operation_xyz -X,Y-1/2,-Z X,Y,Z", false),
             ("loop_ _space_group_symop.operation_xyz x,y,z -x,-y,-z", true),
             ("loop_ _atom_site.label O1 C1", true),

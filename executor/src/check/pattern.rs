@@ -1,6 +1,6 @@
 //! Patterns with `*` and `?`. Nothing else in them is special, since real names hold brackets.
 
-use cif::{Aliases, Block, fold_name, is_category};
+use cif::{Aliases, Block, fold_name, is_category, item_of};
 use regex::bytes::Regex;
 use std::collections::BTreeSet;
 
@@ -21,9 +21,8 @@ pub fn of_names(pattern: &str) -> Option<Regex> {
 /// For names as [`Aliases::dotted`] gives them, however the pattern spells its own. It also covers
 /// whatever it fits in the `originals`, which may have quite another name now.
 pub fn of_dotted_names(pattern: &str, aliases: &Aliases, originals: &[&[Block]]) -> Option<Regex> {
-    let with_rivals = |name: &[u8]| format!("{}(/.*)?", escaped(&aliases.dotted(name)));
     if !is_pattern(pattern) {
-        return whole(&with_rivals(pattern.as_bytes()));
+        return whole(&with_rivals(&aliases.dotted(pattern.as_bytes())));
     }
     let respelt = folded(pattern).replace('/', "_over_").replace('%', "percent");
     let loose = |part: &str| escaped(&part.replace('.', "_")).replace('_', "[_.]");
@@ -33,17 +32,56 @@ pub fn of_dotted_names(pattern: &str, aliases: &Aliases, originals: &[&[Block]])
         Some(_) | None => loose(&respelt),
     };
     let (dotted, as_written) = (whole(&expression)?, of_names(pattern)?);
-    let columns =
-        originals.iter().copied().flatten().flat_map(Block::with_frames).flat_map(Block::columns);
     let is_renamed = |name: &&[u8]| {
         as_written.is_match(&fold_name(name)) && !dotted.is_match(aliases.dotted(name).as_bytes())
     };
-    let renamed: BTreeSet<_> =
-        columns.map(|column| column.name_bytes()).filter(is_renamed).map(with_rivals).collect();
+    let names = containers(originals).flat_map(Block::columns).map(|column| column.name_bytes());
+    let renamed: BTreeSet<_> = names.filter(is_renamed).map(fold_name).collect();
     if renamed.is_empty() {
         return Some(dotted);
     }
-    whole(&format!("({expression}|{})", Vec::from_iter(renamed).join("|")))
+    let others: Vec<_> = renamed.iter().map(|name| only(name, aliases, originals)).collect();
+    whole(&format!("({expression}|{})", others.join("|")))
+}
+
+/// The same for `ignore`, where a name must not cover more than it says.
+pub fn of_ignored_names(pattern: &str, aliases: &Aliases, originals: &[&[Block]]) -> Option<Regex> {
+    if is_pattern(pattern) {
+        of_dotted_names(pattern, aliases, originals)
+    } else {
+        whole(&only(pattern.as_bytes(), aliases, originals))
+    }
+}
+
+/// A retired item stands for its successor, unless a file has both.
+fn only(name: &[u8], aliases: &Aliases, originals: &[&[Block]]) -> String {
+    let dotted = aliases.dotted(name);
+    let has = |block: &Block, name: &[u8]| {
+        block.spellings_of(name).flat_map(|column| column.values()).any(|it| !it.is_placeholder())
+    };
+    let is_retired = item_of(name) != item_of(dotted.as_bytes());
+    if is_retired
+        && containers(originals).any(|block| has(block, name) && has(block, dotted.as_bytes()))
+    {
+        let written = containers(originals).flat_map(|block| block.spellings_of(name));
+        let rivals: BTreeSet<_> =
+            written.map(|column| escaped(&rival_name(&dotted, column.name_bytes()))).collect();
+        return format!("({})", Vec::from_iter(rivals).join("|"));
+    }
+    with_rivals(&dotted)
+}
+
+fn with_rivals(dotted: &str) -> String {
+    format!("{}(/.*)?", escaped(dotted))
+}
+
+fn containers<'a>(files: &[&'a [Block<'a>]]) -> impl Iterator<Item = &'a Block<'a>> {
+    files.iter().copied().flatten().flat_map(Block::with_frames)
+}
+
+/// What `notation: any` calls a second spelling of an item, whose values differ from those of the first.
+pub fn rival_name(dotted: &str, written: &[u8]) -> String {
+    format!("{dotted}/{}", String::from_utf8_lossy(&fold_name(written)))
 }
 
 fn folded(pattern: &str) -> String {

@@ -137,6 +137,12 @@ pub struct CheckFailure {
     pub figure: Option<Figure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scene: Option<crystal::scene::Scene>,
+    /// The `name` and `row` of a single fault, as they would stand in a table of several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<[String; 2]>,
+    /// It stands for the checks that a command or a step kept from being reached.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unreached: bool,
     /// It is that of a random sample.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_random: bool,

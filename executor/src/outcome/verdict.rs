@@ -38,6 +38,8 @@ pub struct Failure {
     pub help: Option<String>,
     pub figure: Option<Figure>,
     pub scene: Option<Scene>,
+    /// The `name` and `row` of a single fault, as they would stand in a table of several.
+    pub place: Option<[String; 2]>,
     /// It is that of a random sample.
     pub is_random: bool,
     /// A correct program gives such a sample now and then, so it is worth taking another.

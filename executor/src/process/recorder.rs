@@ -14,12 +14,14 @@ const KERNELS_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Use {
     Read,
-    /// Reads it, or just removes or renames it, and then it is the program's own.
+    /// Reads it, or just renames it, and then it is the program's own.
     Change,
     /// Replaces whatever is there.
     Write,
     Append,
     MakeFolder,
+    /// The same as a change, unless it is of a folder that the program has made.
+    Remove,
 }
 
 pub struct Recorder {
@@ -101,9 +103,9 @@ impl Recorder {
         match (usage, &found) {
             _ if self.is_left_out(&real) => {}
             (Use::Read, _) | (Use::MakeFolder, Some(_)) => self.saw(&real, found.as_ref()),
-            (Use::Change, _) => {
+            (Use::Change | Use::Remove, _) => {
                 // A folder that it makes and removes may be a lock, which must not be there.
-                if self.written(&real) == Some(Use::MakeFolder) {
+                if usage == Use::Remove && self.written(&real) == Some(Use::MakeFolder) {
                     self.recent.seen.insert(real.clone(), Seen::Absent);
                 }
                 self.saw(&real, found.as_ref());
@@ -168,7 +170,7 @@ impl Recorder {
         match self.written(path) {
             None => {}
             Some(Use::Append) => return self.doubt(Doubt::Changed(self.original(path))),
-            Some(Use::Read | Use::Change | Use::Write | Use::MakeFolder) => return,
+            Some(Use::Read | Use::Change | Use::Remove | Use::Write | Use::MakeFolder) => return,
         }
         let seen = match found {
             None => Seen::Absent,
@@ -386,10 +388,11 @@ mod tests {
     fn a_folder_that_is_made_counts_as_absent_only_if_it_is_removed_again() {
         let (_folder, root, mut recorder) = recorder();
         let lock = root.join("real/lock");
-        for usages in [&[Use::MakeFolder][..], &[Use::MakeFolder, Use::Change]] {
-            usages.iter().for_each(|usage| _ = recorder.note(&lock, *usage, false));
+        for later in [Use::Read, Use::Change, Use::Remove] {
+            recorder.note(&lock, Use::MakeFolder, false);
+            recorder.note(&lock, later, false);
             let is_absent = recorder.take(false).seen.contains(&(lock.clone(), Seen::Absent));
-            assert_eq!(is_absent, usages.len() == 2);
+            assert_eq!(is_absent, later == Use::Remove);
         }
     }
 

@@ -7,7 +7,6 @@ use crate::outcome::{
     DifferenceKind, Figure,
 };
 use foldhash::{HashMap, HashSet};
-use std::hash::Hash;
 
 /// `exists` says whether a suite still has a case of some name, though this run may not have it.
 pub fn hold_against(
@@ -76,9 +75,14 @@ fn excuses_case(before: &CaseReport, now: &CaseReport) -> bool {
 
 /// `now` has failed.
 fn excuses_check(before: &CheckReport, now: &CheckReport) -> bool {
+    let blames_command = |check: &CheckReport| {
+        check.is_moot || check.failure.as_ref().is_some_and(|failure| failure.is_unreached)
+    };
     match (before.failure.as_deref(), now.failure.as_deref()) {
         _ if before.passed => false,
-        _ if before.is_moot || now.is_moot => before.is_moot,
+        // Reports of format 1 tell too little of a failure to hold another against it.
+        (Some(before), _) if before.claim.is_empty() => true,
+        _ if blames_command(before) || blames_command(now) => blames_command(before),
         (Some(before), Some(now)) if has_compared(before) => {
             has_compared(now) && has_no_new_fault(before, now)
         }
@@ -93,66 +97,70 @@ fn has_compared(failure: &CheckFailure) -> bool {
 
 /// One comparison covers a whole file, so its failing once must not excuse all of that.
 fn has_no_new_fault(before: &CheckFailure, now: &CheckFailure) -> bool {
-    match (&before.figure, &now.figure) {
-        (Some(Figure::Differences(before)), Some(Figure::Differences(now)))
-            if before.rows.len() == before.total =>
-        {
-            now.total <= before.total && is_subset(&now.rows, &before.rows, place_of_difference)
+    let (known, found) = (faults(before), faults(now));
+    if now.is_random {
+        // Another sample misses at other points.
+        let has_loss = |faults: &[Fault]| faults.iter().any(|fault| fault.is_lost);
+        return has_loss(&known) || !has_loss(&found);
+    }
+    let [allowed, total] = [(before, &known), (now, &found)].map(|(of, listed)| count(of, listed));
+    // Without all their places, only their number can be held against the new one.
+    let is_placed = known.len() == allowed;
+    let known: HashSet<_> = known.into_iter().collect();
+    let is_known =
+        |fault: Fault| known.contains(&fault) || known.contains(&Fault { is_lost: true, ..fault });
+    total <= allowed && (!is_placed || found.into_iter().all(is_known))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Fault<'a> {
+    place: Place<'a>,
+    /// The value is gone or not finite, which is worse than a wrong one.
+    is_lost: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place<'a> {
+    Item { name: &'a str, row: &'a str },
+    Atoms { rule: &'a str, atoms: &'a [String] },
+    Point { variable: &'a str, row: usize },
+}
+
+/// Those that it lists.
+fn faults(failure: &CheckFailure) -> Vec<Fault<'_>> {
+    let wrong = |place| Fault { place, is_lost: false };
+    match (&failure.place, &failure.figure) {
+        (Some([name, row]), _) => vec![wrong(Place::Item { name, row })],
+        (None, Some(Figure::Differences(all))) => all.rows.iter().map(of_difference).collect(),
+        (None, Some(Figure::Breaches { rows, .. })) => rows
+            .iter()
+            .map(|Breach { rule, atoms, .. }| wrong(Place::Atoms { rule, atoms }))
+            .collect(),
+        (None, Some(Figure::Curve { first, others })) => {
+            [&**first].into_iter().chain(others).flat_map(of_curve).collect()
         }
-        (
-            Some(Figure::Breaches { total, rows }),
-            Some(Figure::Breaches { total: more, rows: new }),
-        ) if rows.len() == *total => {
-            more <= total && is_subset(new, rows, |Breach { rule, atoms, .. }| (rule, atoms))
-        }
-        (
-            Some(Figure::Curve { first, others }),
-            Some(Figure::Curve { first: one, others: more }),
-        ) => {
-            let known = failing_points([&**first].into_iter().chain(others));
-            let is_lost_anywhere = known.iter().any(|(.., is_lost)| *is_lost);
-            let is_known = |(variable, row, is_lost): (_, _, bool)| match now.is_random {
-                // Another sample misses at other points.
-                true => is_lost_anywhere || !is_lost,
-                false => {
-                    known.contains(&(variable, row, is_lost))
-                        || known.contains(&(variable, row, true))
-                }
-            };
-            // Reports of format 1 list no points.
-            known.is_empty()
-                || failing_points([&**one].into_iter().chain(more)).into_iter().all(is_known)
-        }
-        (before, now) => count_faults(now.as_ref()) <= count_faults(before.as_ref()),
+        (None, Some(Figure::Range { .. }) | None) => Vec::new(),
     }
 }
 
-/// A value that was changed and is now lost has another place.
-fn place_of_difference(difference: &Difference) -> (&str, &str, bool) {
-    let is_lost = difference.kind == Some(DifferenceKind::Lost);
-    (&difference.name, &difference.row, is_lost)
+fn of_difference(Difference { name, row, kind, .. }: &Difference) -> Fault<'_> {
+    Fault { place: Place::Item { name, row }, is_lost: *kind == Some(DifferenceKind::Lost) }
 }
 
-/// Each with its variable, its row, and whether it is lost to NaN or an infinity.
-fn failing_points<'a>(curves: impl Iterator<Item = &'a Curve>) -> HashSet<(&'a str, usize, bool)> {
-    let of_curve = |curve: &'a Curve| {
-        let is_lost = |row: usize| curve.delivered.get(row).is_none_or(Option::is_none);
-        curve.failing.iter().map(move |point| (&*curve.variable, point.row, is_lost(point.row)))
-    };
-    curves.flat_map(of_curve).collect()
+fn of_curve(curve: &Curve) -> impl Iterator<Item = Fault<'_>> {
+    curve.failing.iter().map(|point| Fault {
+        place: Place::Point { variable: &curve.variable, row: point.row },
+        is_lost: curve.delivered.get(point.row).is_none_or(Option::is_none),
+    })
 }
 
-fn count_faults(figure: Option<&Figure>) -> usize {
-    match figure {
-        Some(Figure::Differences(differences)) => differences.total.max(1),
-        Some(Figure::Breaches { total, .. }) => (*total).max(1),
-        Some(Figure::Range { .. } | Figure::Curve { .. }) | None => 1,
+/// With those that are not listed.
+fn count(failure: &CheckFailure, listed: &[Fault]) -> usize {
+    match &failure.figure {
+        Some(Figure::Differences(differences)) => differences.total,
+        Some(Figure::Breaches { total, .. }) => *total,
+        Some(Figure::Range { .. } | Figure::Curve { .. }) | None => listed.len().max(1),
     }
-}
-
-fn is_subset<'a, T, K: Eq + Hash>(part: &'a [T], whole: &'a [T], key: impl Fn(&'a T) -> K) -> bool {
-    let known: HashSet<_> = whole.iter().map(&key).collect();
-    part.iter().all(|item| known.contains(&key(item)))
 }
 
 #[cfg(test)]
@@ -201,6 +209,16 @@ mod tests {
         };
         assert!(is_excused(of("abc"), of("ca"), false));
         assert!(!is_excused(of("abc"), of("d"), false));
+    }
+
+    #[test]
+    fn one_failing_row_excuses_no_other() {
+        let at = |row: &str| CheckFailure {
+            place: Some(["_a", row].map(String::from)),
+            ..Default::default()
+        };
+        assert!(has_no_new_fault(&at("O1"), &at("O1")));
+        assert!(!has_no_new_fault(&at("O1"), &at("N1")));
     }
 
     #[test]

@@ -213,8 +213,17 @@ impl Tally<'_> {
 
     fn check(&mut self, suite: usize, check: &Check, index: usize) -> Arc<CheckReport> {
         let failed = |failure: Failure| {
-            let Failure { reason, expected, actual, help, figure, scene, is_random, may_be_chance } =
-                failure;
+            let Failure {
+                reason,
+                expected,
+                actual,
+                help,
+                figure,
+                scene,
+                place,
+                is_random,
+                may_be_chance,
+            } = failure;
             let claim = describe(&check.assertion);
             let source =
                 self.context.source(suite).map(|source| source.excerpt(check.focus, check.span));
@@ -223,6 +232,8 @@ impl Tally<'_> {
                 message: format!("expected that {claim}, but {reason}"),
                 failure: Some(Box::new(CheckFailure {
                     claim,
+                    place,
+                    is_unreached: false,
                     is_random,
                     expected,
                     actual,

@@ -32,12 +32,16 @@ impl Parts {
         let mut reports = self.0.remove(&case)?.into_iter();
         let (_, mut whole) = reports.next()?;
         let was_green = !whole.result.is_red();
-        for (part, report) in reports {
-            // One that never ran says nothing new of a case that has failed already.
-            if let (Role::FollowUp { label, .. }, true) =
-                (&entries[part].role, was_green || report.result != CaseResult::Blocked)
-            {
+        let has_output =
+            !whole.checks.is_empty() && whole.checks.iter().all(|check| !check.is_moot);
+        for (part, mut report) in reports {
+            let Role::FollowUp { label, .. } = &entries[part].role else { continue };
+            report.checks.extend(unreached(&report).map(Arc::new));
+            if was_green || report.result != CaseResult::Blocked {
                 absorb(&mut whole, report, label.as_deref());
+            } else if has_output {
+                // The case has failed already, but that is not what kept this from running.
+                add_checks(&mut whole, report.checks, label.as_deref());
             }
         }
         Some((case, whole))
@@ -51,18 +55,13 @@ impl Parts {
     }
 }
 
-fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
+fn absorb(whole: &mut CaseReport, part: CaseReport, label: Option<&str>) {
     let is_error = |report: &CaseReport| {
         report.details().has_error
             || matches!(report.result, CaseResult::Error | CaseResult::Blocked)
     };
     let was_error = is_error(whole);
-    let labelled = |text: &str| label.map_or(text.into(), |label| format!("in {label}: {text}"));
-    part.checks.extend(unreached(&part).map(Arc::new));
-    for check in part.checks.iter_mut().map(Arc::make_mut) {
-        check.message = labelled(&check.message);
-        check.failure.iter_mut().for_each(|failure| failure.claim = labelled(&failure.claim));
-    }
+    let labelled = |text: &str| labelled(text, label);
     if part.result > whole.result {
         (whole.result, whole.message) = (part.result, part.message.as_deref().map(labelled));
     }
@@ -71,7 +70,7 @@ fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
     }
     whole.cached &= part.cached;
     whole.seconds += part.seconds;
-    whole.checks.append(&mut part.checks);
+    add_checks(whole, part.checks, label);
     if let Some(details) = part.details {
         let own = whole.details_mut();
         own.warnings.extend(details.warnings.iter().map(|warning| labelled(warning)));
@@ -83,14 +82,28 @@ fn absorb(whole: &mut CaseReport, mut part: CaseReport, label: Option<&str>) {
     }
 }
 
+fn add_checks(whole: &mut CaseReport, mut checks: Vec<Arc<CheckReport>>, label: Option<&str>) {
+    for check in checks.iter_mut().map(Arc::make_mut) {
+        check.message = labelled(&check.message, label);
+        check
+            .failure
+            .iter_mut()
+            .for_each(|failure| failure.claim = labelled(&failure.claim, label));
+    }
+    whole.checks.append(&mut checks);
+}
+
+fn labelled(text: &str, label: Option<&str>) -> String {
+    label.map_or(text.into(), |label| format!("in {label}: {text}"))
+}
+
 /// Stands for a follow-up that is red though none of its checks is, as after a crash. Another
 /// failure of its case would hide that.
 fn unreached(part: &CaseReport) -> Option<CheckReport> {
-    let has_ended_badly = matches!(part.result, CaseResult::Failed | CaseResult::Error)
-        && !part.details().cancelled
-        && part.failed_checks().next().is_none();
+    let has_ended_badly =
+        part.result.is_red() && !part.details().cancelled && part.failed_checks().next().is_none();
     let message = part.message.as_deref().filter(|_| has_ended_badly)?.lines().next()?.into();
-    let failure =
-        CheckFailure { claim: "the command ends as expected".into(), ..Default::default() };
+    let claim = "the check is reached".into();
+    let failure = CheckFailure { claim, is_unreached: true, ..Default::default() };
     Some(CheckReport { message, failure: Some(failure.into()), ..CheckReport::default() })
 }

@@ -40,12 +40,10 @@ fn lend(check: &CifCheck, other: &Borrowed, counts_rows: bool, files: &Files) ->
     let name = other.name.clone().unwrap_or_else(|| check.name.clone());
     let asked = CifCheck { name, ..check.clone() };
     let aliases = files.aliases(check.notation)?;
-    let is_symmetry = |name: &String| is_about_symmetry(&aliases.dotted(name.as_bytes()));
-    // These mean the same in both files only if both are read alike.
+    let is_symmetry = is_about_symmetry(&aliases.dotted(asked.name.as_bytes()));
+    // A number of rows or a code means the same in both files only if both are read alike.
     let directions = match check.notation {
-        Notation::Exact if counts_rows || asked.keys().chain([&asked.name]).any(is_symmetry) => {
-            Directions::AsWritten
-        }
+        Notation::Exact if counts_rows || is_symmetry => Directions::AsWritten,
         Notation::Exact | Notation::Any { .. } => Directions::for_lookup(asked.keys()),
     };
     let found = with_unified(document.blocks(), &aliases, directions, |unified| {
@@ -57,18 +55,16 @@ fn lend(check: &CifCheck, other: &Borrowed, counts_rows: bool, files: &Files) ->
             selections.iter_mut().map(|selection| (selection, &asked.lookup[..])).collect(),
         );
         selections.iter_mut().for_each(|selection| selection.narrow(&asked));
-        if let blocks @ 2.. = rows::known(&selections).count() {
-            return Err(Failure::new(format!(
-                "{blocks} blocks have it; pick one with `data_block`"
-            )));
+        let value_of = |selection: &Selection| match counts_rows {
+            true => Ok(Literal { text: selection.len()?.to_string(), quoted: false }),
+            false => only_value(selection, &asked),
+        };
+        let first = value_of(rows::first_with_rows(&selections))?;
+        if rows::known(&selections).all(|other| value_of(other).is_ok_and(|other| other == first)) {
+            Ok(first)
+        } else {
+            Err(Failure::new("its blocks differ in that; pick one with `data_block`"))
         }
-        if counts_rows {
-            return Ok(Literal {
-                text: rows::first_with_rows(&selections).len()?.to_string(),
-                quoted: false,
-            });
-        }
-        only_value(rows::first_with_rows(&selections), &asked)
     });
     found
         .map_err(|error| cannot(other, error))?

@@ -249,6 +249,8 @@ fn values(
         );
         if failed.len() > 1 {
             failure.figure = Some(failing_rows([&key, column], &failed, test, listed));
+        } else {
+            failure.place = Some([column.name().into(), row_name(&key.value(row), row)]);
         }
     }
     Err(failure)
@@ -265,11 +267,15 @@ fn failing_rows(
     let difference = |(row, (label, value)): (&usize, (cif::Value, cif::Value))| {
         Difference::new(
             column.name(),
-            format!("{} (row {})", shown(&label), row + 1),
+            row_name(&label, *row),
             expected.trim_start_matches("is "),
             shown(&value),
         )
     };
     let listed = rows.iter().zip(cells).take(listed).map(difference).collect();
     Figure::Differences(Differences { total: rows.len(), rows: listed, categories: Vec::new() })
+}
+
+fn row_name(key: &cif::Value, row: usize) -> String {
+    format!("{} (row {})", shown(key), row + 1)
 }

@@ -9,7 +9,8 @@ use crate::outcome::Failure;
 use cif::{Block, Column, Document, Wanted, find_rows};
 use foldhash::{HashMap, HashSet};
 use plan::text::{nearest, one_of};
-use plan::{CifCheck, Literal, Question, Rows};
+use plan::{CifCheck, Literal, Question};
+use std::borrow::Cow;
 
 /// How far into a loop a hint looks, so that many failed lookups stay quick.
 const HINT_ROWS: usize = 2000;
@@ -39,13 +40,13 @@ impl Selection<'_> {
     /// To be called after [`select`].
     pub fn narrow(&mut self, check: &CifCheck) {
         self.keep_matching(&check.lookup_patterns);
-        // Which atom comes first in a row must not decide a test of all rows, or of any.
-        let tests_both_ways = matches!(
-            check.question,
-            Question::Values(Rows::All | Rows::Any, _) if check.name.contains("atom_site_label_")
-                || check.name.contains("site_symmetry")
-        );
-        if !tests_both_ways {
+        // The end from which a bond is listed must not decide a test of its atoms.
+        let tests_an_atom =
+            matches!(check.question, Question::Values(..) | Question::RelativeValues(..))
+                && ["atom_site_label_", "site_symmetry"]
+                    .iter()
+                    .any(|part| check.name.contains(part));
+        if !tests_an_atom {
             self.keep_one_direction();
         }
     }
@@ -141,11 +142,13 @@ fn no_such_name(blocks: &[Block], name: &str) -> Box<Failure> {
         .iter()
         .find_map(|block| block.spellings_of(name.as_bytes()).next())
         .map(|column| column.name());
-    let near = respelt.or_else(|| {
-        nearest(name, blocks.iter().flat_map(Block::columns).map(|column| column.name()))
-    });
+    let near = respelt.or_else(|| nearest(name, names(blocks.iter().flat_map(Block::columns))));
     Failure::new(format!("there is no {name}"))
         .help(near.map(|near| format!("the nearest name there is {near}")))
+}
+
+fn names<'a>(columns: impl Iterator<Item = Column<'a>>) -> impl Iterator<Item = Cow<'a, str>> {
+    columns.filter(|column| !notation::is_our_own(column)).map(|column| column.name())
 }
 
 /// The columns that a lookup names, which must be in the target's loop.
@@ -166,7 +169,7 @@ fn key<'a>(target: &Column<'a>, name: &str) -> Found<Column<'a>> {
         .column(name)
         .ok_or_else(|| no_such_name(std::slice::from_ref(target.block()), name))?;
     if !key.shares_rows_with(target) {
-        let names: Vec<_> = target.loop_columns().map(|column| column.name()).collect();
+        let names: Vec<_> = names(target.loop_columns()).collect();
         let help = format!("look the row up by {}", one_of(names.iter().map(|name| &**name)));
         return Err(Failure::new(format!("{name} is not in the same loop as {}", target.name()))
             .help(Some(help)));

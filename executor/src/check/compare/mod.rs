@@ -12,7 +12,6 @@ mod values;
 
 use super::evidence::{self, Answer, Documents};
 use super::notation::{Directions, with_unified};
-use super::pattern;
 use super::ranking::Ranking;
 use crate::outcome::{Difference, Failure, Figure, Verdict};
 use blocks::Walk;
@@ -48,16 +47,9 @@ pub fn compare(
     listed: usize,
 ) -> Answer {
     if comparison.notation == Notation::Exact {
-        return as_written(
-            comparison,
-            Names::new(comparison, pattern::of_names),
-            [reference, output],
-            listed,
-        );
+        return as_written(comparison, Names::new(comparison, None), [reference, output], listed);
     }
-    let names = Names::new(comparison, |text| {
-        pattern::of_dotted_names(text, aliases, &[reference, output])
-    });
+    let names = Names::new(comparison, Some((aliases, &[reference, output])));
     let answer = with_unified(reference, aliases, Directions::One, |reference| {
         with_unified(output, aliases, Directions::One, |output| {
             as_written(

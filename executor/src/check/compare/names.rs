@@ -1,6 +1,7 @@
 //! Which names a comparison covers.
 
-use cif::{Column, fold_name};
+use crate::check::pattern;
+use cif::{Aliases, Block, Column, fold_name};
 use plan::Comparison;
 use regex::bytes::Regex;
 
@@ -30,13 +31,21 @@ fn has_brackets(column: &Column) -> bool {
 }
 
 impl Names {
-    /// `compile` makes a pattern for the notation that the files are in.
-    pub fn new(comparison: &Comparison, compile: impl Fn(&str) -> Option<Regex>) -> Self {
+    /// With `unified`, it is for files in our own notation: these aliases made them from these blocks.
+    pub fn new(comparison: &Comparison, unified: Option<(&Aliases, &[&[Block]])>) -> Self {
+        let compile = |text: &str| match unified {
+            Some((aliases, originals)) => pattern::of_dotted_names(text, aliases, originals),
+            None => pattern::of_names(text),
+        };
+        let ignored = |text: &String| match unified {
+            Some((aliases, originals)) => pattern::of_ignored_names(text, aliases, originals),
+            None => pattern::of_names(text),
+        };
         let all =
             |texts: &[String]| texts.iter().map(|text| (text.clone(), compile(text))).collect();
         Names {
             entries: all(&comparison.entries),
-            ignore: comparison.ignore.iter().filter_map(|text| compile(text)).collect(),
+            ignore: comparison.ignore.iter().filter_map(ignored).collect(),
             by_name: comparison.by_name.iter().map(|(texts, _)| all(texts)).collect(),
         }
     }

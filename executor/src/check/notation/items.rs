@@ -1,5 +1,6 @@
 //! The items of a block under their dotted names, in a form that can be edited.
 
+use crate::check::pattern::rival_name;
 use cif::{Aliases, Block, Column, Value, fold_name};
 use foldhash::HashMap;
 use std::borrow::Cow;
@@ -39,11 +40,6 @@ impl Item<'_> {
     pub fn shares_rows_with(&self, other: &Item) -> bool {
         self.table == other.table
     }
-}
-
-/// The name of a second spelling of an item, whose values differ from those of the first.
-pub fn rival_name(dotted: &str, written: &[u8]) -> String {
-    format!("{dotted}/{}", String::from_utf8_lossy(&fold_name(written)))
 }
 
 pub fn of<'a>(block: &'a Block<'a>, aliases: &Aliases) -> Vec<Item<'a>> {

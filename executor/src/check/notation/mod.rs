@@ -8,11 +8,11 @@ mod symmetry;
 mod uncertainties;
 mod write;
 
-use super::pattern::is_pattern;
+use super::pattern::{is_pattern, rival_name};
 use cif::{Aliases, Block, Document};
 use plan::{CifCheck, Literal, Notation, Question, Test};
 
-pub use symmetry::{Directions, is_about as is_about_symmetry, listed_rows};
+pub use symmetry::{Directions, is_about as is_about_symmetry, is_our_own, listed_rows};
 
 /// Each takes 32 bytes while the file is written anew.
 const MOST_VALUES: usize = 30_000_000;
@@ -64,8 +64,8 @@ pub fn with_unified<T>(
 pub fn refuse_patterns_of_codes(check: &CifCheck) -> Result<(), NotationError> {
     let is_of_code = |(name, pattern): &&(String, String)| {
         check.notation != Notation::Exact
-            && symmetry::is_about(name)
-            && !pattern.contains([',', 'x', 'y', 'z'])
+            && symmetry::is_code(name)
+            && !pattern.contains([',', 'x', 'y', 'z', '/', '+', '-'])
             && pattern.contains(|c: char| c.is_ascii_digit() || c == '_')
     };
     let found = check.lookup_patterns.iter().find(is_of_code);
@@ -77,7 +77,7 @@ impl Unified<'_> {
     /// still means its own.
     pub fn name(&self, written: &str) -> String {
         let dotted = self.aliases.dotted(written.as_bytes());
-        let rival = items::rival_name(&dotted, written.as_bytes());
+        let rival = rival_name(&dotted, written.as_bytes());
         if self.document.blocks().iter().any(|block| block.column(&rival).is_some()) {
             rival
         } else {

@@ -32,11 +32,19 @@ impl Directions {
 
 /// In a loop that has its rows both ways, the column that says which listed row each one is.
 pub fn listed_rows<'a>(fellow: &Column<'a>) -> Option<Column<'a>> {
-    fellow.loop_columns().find(|column| column.name_bytes().ends_with(LISTED_ROW.as_bytes()))
+    fellow.loop_columns().find(is_our_own)
+}
+
+pub fn is_our_own(column: &Column) -> bool {
+    column.name_bytes().ends_with(LISTED_ROW.as_bytes())
 }
 
 pub fn is_about(name: &str) -> bool {
-    name == OPERATOR || name.starts_with("_geom_") && name.contains("site_symmetry")
+    name == OPERATOR || is_code(name)
+}
+
+pub fn is_code(name: &str) -> bool {
+    name.starts_with("_geom_") && name.contains("site_symmetry")
 }
 
 /// For a value of a name that [`is_about`] symmetry. `None` if it cannot be read.

@@ -175,7 +175,11 @@ impl Scored<'_> {
         } else {
             String::new()
         };
-        Failure::new(reason).comparing(wanted + &range, got).figure(figure)
+        let mut failure = Failure::new(reason).comparing(wanted + &range, got).figure(figure);
+        if misses.len() == 1 && self.expected.time.is_empty() {
+            failure.place = Some([self.names[column].clone(), String::new()]);
+        }
+        failure
     }
 
     fn table(&self, misses: &[Miss]) -> Figure {

@@ -83,6 +83,8 @@ pub fn check(check: &GeometryCheck, documents: &Documents) -> Answer {
             rows,
             categories: Vec::new(),
         }));
+    } else if !name.is_empty() {
+        failure.place = Some([name.clone(), String::new()]);
     }
     if detail.has_pictures {
         failure.scene = scene(documents.blocks(&check.place)?, &check.quantity, &fails);
