@@ -99,7 +99,7 @@ fn annotations_have_paths_from_the_root_and_the_summary_has_the_rest() {
         );
         assert!(
             commands.len() == 10
-                && commands[8].contains("title=absent::")
+                && commands[3].contains("title=absent::")
                 && commands[9].contains("_x.z"),
             "{commands:?}"
         );

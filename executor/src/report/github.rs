@@ -6,6 +6,9 @@ use plan::finding::Severity;
 use plan::finding::github::Annotation;
 use std::cmp::Reverse;
 
+/// So many of each kind come first, so that ten failures hide no crash and no error.
+const LEADING: usize = 3;
+
 /// The worst first, and one for every case before a second for any.
 pub fn annotations(report: &Report) -> Vec<Annotation> {
     let counts = |case: &&CaseReport| match report.run.baseline {
@@ -13,10 +16,15 @@ pub fn annotations(report: &Report) -> Vec<Annotation> {
         None => case.result.is_red(),
     };
     let (mut ranked, mut errors) = (Vec::new(), foldhash::HashSet::default());
+    let mut of_kind = std::collections::BTreeMap::new();
     for case in report.cases.iter().filter(counts) {
         // A server that is down says the same for every case.
         let is_repeat = case.result != CaseResult::Failed && !errors.insert(&case.message);
-        let rank = |place: usize| (is_repeat, place, Reverse(case.result));
+        // A crash leaves no check to fail.
+        let kind = (Reverse(case.result), !case.checks.is_empty());
+        let earlier = of_kind.entry(kind).or_insert(0);
+        *earlier += 1;
+        let rank = |place: usize| (is_repeat, place, *earlier > LEADING, kind);
         ranked.extend(
             of_case(case, report)
                 .into_iter()
