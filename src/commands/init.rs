@@ -96,7 +96,7 @@ fn configure(backend: Backend, args: &InitArgs, slug: &str) -> Result<String> {
             "local\n    python: python3  # one that has the application's packages".into()
         }
         Backend::Container => format!(
-            "container\n    image: {}\n    overlay: true  # the files beside the spec replace those in the image",
+            "container\n    image: {}\n    # overlay: true  # tests edits without a rebuild, but then not the image as it is",
             quoted(args.image.as_deref().unwrap_or_default())
         ),
     };

@@ -31,6 +31,8 @@ pub fn run(args: &RunArgs) -> Result<Exit> {
     }
     let mut watcher = Watcher::new()?;
     watcher.ignore(outputs(args).paths().chain(args.execution.folders()));
+    // What we print may go to a file among the sources.
+    watcher.ignore(["/dev/stdout", "/dev/stderr"].map(std::path::Path::new));
     // With nothing to watch yet, an error would never get mended.
     once(args, Some(&mut watcher))?;
     while !executor::process::is_interrupted() {
