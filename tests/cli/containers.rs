@@ -226,6 +226,43 @@ fn services_are_started_and_the_client_is_not() {
 }
 
 #[test]
+fn a_dead_service_is_no_refusal_and_costs_one_case() {
+    let Some(packaged) = Packaged::new() else { return };
+    let service = "[program:display]\ncommand=/bin/sh -c 'echo $$ > /tmp/pid; exec sleep 600'\nstartsecs=0\nautorestart=false\n";
+    let project = packaged.project.write("app/supervisord/display.conf", service);
+    packaged.build();
+    let ending = |signal| {
+        script(signal, &format!("kill -{signal} $(cat /tmp/pid); sleep 0.5; exit 1"), FAILS)
+    };
+    let cases =
+        [ending("SEGV"), ending("KILL"), script("sound", "kill -0 $(cat /tmp/pid)", SUCCEEDS)];
+    let ran = project.suite("tool", &cases).run("run -j 1", 1).gives("failed error passed");
+    ran.says("its service display ended");
+    project.run("run -j 1", 1).ran(2, 1);
+
+    for (status, code) in [(1, 3), (0, 0)] {
+        let once = service.replace("exec sleep 600", &format!("exit {status}"));
+        project.write("app/supervisord/display.conf", once);
+        packaged.build();
+        project.suite("tool", &[script("a", "true", SUCCEEDS)]).run("run", code);
+    }
+}
+
+#[test]
+fn python_loses_nothing_that_it_printed_before_a_crash() {
+    let Some(packaged) = Packaged::new() else { return };
+    let crash = "python3 -c 'import os; print(6 * 7, \"atoms\"); os.abort()' 2> /dev/null";
+    let project = packaged.project.suite("tool", &[script("a", crash, SUCCEEDS)]);
+    for configuration in [
+        project.read("qcrbox-suite.yaml"),
+        "applications:\n  tool: {backend: local, spec: app/config_tool.yaml}".into(),
+    ] {
+        project.write("qcrbox-suite.yaml", configuration).run("run --save-outputs out", 1);
+        assert_eq!(project.read("out/suite/a/stdout.txt"), "42 atoms\n");
+    }
+}
+
+#[test]
 fn as_many_containers_run_as_are_allowed_and_none_outlives_us() {
     let Some(packaged) = Packaged::new() else { return };
     let cases: Vec<_> =

@@ -115,7 +115,7 @@ impl Project {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars().filter(|(name, _)| {
-            ["QCRBOX_", "AWS_", "GITHUB_", "SLURM_", "CLICOLOR"]
+            ["QCRBOX_", "AWS_", "GITHUB_", "SLURM_", "CLICOLOR", "PYTHONUNBUFFERED"]
                 .iter()
                 .any(|prefix| name.starts_with(prefix))
         }) {

@@ -119,6 +119,8 @@ impl Launcher {
         // Python reuses bytecode whose source has the same size and the same second of change,
         // which would run old code under a new identity.
         program.set("PYTHONDONTWRITEBYTECODE", 1);
+        // What it still holds back would be lost in a crash or at a timeout.
+        program.set("PYTHONUNBUFFERED", 1);
         Ok(program)
     }
 }

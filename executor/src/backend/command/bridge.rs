@@ -67,6 +67,8 @@ enum Fault {
     Raised,
     NeverStarted,
     OutOfMemory,
+    /// In a container, a service died while the command ran.
+    LostService,
     TimedOut,
     Flooded(u64),
     /// As Python gives a process's exit status.
@@ -154,6 +156,7 @@ pub fn ending_of(reply: &Reply, deadline: Deadline) -> Ending {
     match Fault::deserialize(&reply.result["fault"]).unwrap_or_default() {
         Fault::Raised => Ending::failure(error, b""),
         Fault::NeverStarted => Ending::NeverStarted(error),
+        Fault::LostService => Ending::Unfinished(error),
         Fault::TimedOut => Ending::timed_out(deadline.limit),
         Fault::Flooded(limit) => Ending::Flooded(limit),
         Fault::OutOfMemory => {

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Part of an identity. Raise it when a change here or in the bridge could change a result.
-pub const REVISION: &str = "3";
+pub const REVISION: &str = "4";
 
 /// Where a call's inputs have been put, and its programs run. Paths are those that they see.
 pub trait Site {

@@ -1,13 +1,13 @@
 """The first process of a container that qcrbox-suite starts.
 
-Started as `python -c THIS BRIDGE HOME WORK`. It runs the bridge, whose source is BRIDGE, and adds
-what the runner does by itself on its own machine: moving files, and ending commands.
+Started as `python -c THIS BRIDGE SERVICES HOME WORK`, with the sources of two more modules. It runs
+the bridge, and adds what the runner does by itself on its own machine: moving files, and ending
+commands.
 """
 
 from __future__ import annotations
 
 import base64
-import configparser
 import contextlib
 import ctypes
 import os
@@ -15,7 +15,6 @@ import select
 import shutil
 import signal
 import struct
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,15 +23,16 @@ from pathlib import Path
 from typing import Any
 
 Message = dict[str, Any]
-HOME, WORK = Path(sys.argv[2]), Path(sys.argv[3])
+HOME, WORK = Path(sys.argv[3]), Path(sys.argv[4])
 OURS = Path("/tmp/qcrbox-suite")
 SCRATCH = OURS / "tmp"
-CLIENT = "program:qcrbox-app-registry-client"
-SERVICE_SECONDS = 120
 SCRIPTS_OF_BASE_IMAGE = ("entrypoint.sh", "execute_startup_cmd.sh")
 
 bridge: Any = types.ModuleType("bridge")
 exec(sys.argv[1], bridge.__dict__)
+services: Any = types.ModuleType("services")
+exec(sys.argv[2], services.__dict__)
+running: Any = None
 
 
 class Sources:
@@ -103,6 +103,10 @@ def match_checkout(request: Message) -> None:
             is_of_base = folder == HOME and script.name in SCRIPTS_OF_BASE_IMAGE
             if script.is_file() and not (script in checkout or is_copy or is_of_base):
                 script.unlink()
+    for package in (path.with_suffix("") for path in checkout if path.suffix == ".py"):
+        # It would be imported in place of the module.
+        if (package / "__init__.py").is_file() and package / "__init__.py" not in checkout:
+            (package / "__init__.py").unlink()
     # QCrBox's template copies an application's scripts there.
     for copy in (HOME / "bin").glob("*"):
         if HOME / copy.name in checkout and copy not in checkout and not copy.is_symlink():
@@ -124,73 +128,24 @@ def specs(_: Message) -> list[str]:
 
 
 def start(request: Message) -> None:
+    global running
     bridge.SPEC = Path(request["spec"])
     WORK.mkdir(exist_ok=True)
-    start_services()
+    try:
+        running = services.Services(OURS)
+    except services.DoesNotStart as error:
+        raise bridge.NeverStarted(str(error)) from None
     SCRATCH.mkdir(exist_ok=True)
     # Only now, so that no service keeps its files there.
     os.environ["TMPDIR"] = tempfile.tempdir = str(SCRATCH)
     sources.watch()
 
 
-def start_services() -> None:
-    """All that the image's entry point would, but for the client that joins a stack."""
-    folder = os.environ.get("QCRBOX_SUPERVISORD_CONF_DIR")
-    if not folder:
-        return
-    settings = configparser.RawConfigParser(strict=False, inline_comment_prefixes=(";", "#"))
-    for file in sorted(filter(Path.is_file, Path(folder).glob("*"))):
-        with contextlib.suppress(configparser.MissingSectionHeaderError):
-            settings.read_string(file.read_text().replace("%(here)s", folder))
-    for section in settings.sections():
-        is_service = section.startswith("program:") and section != CLIENT
-        if not (is_service and settings[section].getboolean("autostart", True)):
-            settings.remove_section(section)
-    awaited = [section.split(":", 1)[1] for section in settings.sections()]
-    if not awaited:
-        return
-    log, conf = OURS / "services.log", OURS / "supervisord.conf"
-    settings["supervisord"] = {
-        "nodaemon": "true",
-        "logfile": os.devnull,
-        "logfile_maxbytes": "0",
-        "pidfile": str(OURS / "supervisord.pid"),
-        "childlogdir": str(OURS),
-    }
-    with conf.open("w") as written:
-        settings.write(written)
-    with log.open("ab") as printed:
-        line = ["supervisord", "-c", str(conf)]
-        supervisord = subprocess.Popen(line, stdout=printed, stderr=printed, start_new_session=True)
-    end = time.monotonic() + SERVICE_SECONDS
-    seemed_up = False
-    while True:
-        said = log.read_text(errors="replace")
-        waiting = [name for name in awaited if not is_up(name, said)]
-        if not waiting and seemed_up:
-            return
-        seemed_up = not waiting
-        if seemed_up:
-            # supervisord may announce a service just before it notices that it has died.
-            time.sleep(0.1)
-            continue
-        if " gave up: " in said or supervisord.poll() is not None or time.monotonic() > end:
-            names = ", ".join(waiting)
-            raise bridge.NeverStarted(f"its service {names} does not start:\n{said[-2000:]}")
-        time.sleep(0.02)
-
-
-def is_up(service: str, log: str) -> bool:
-    lines = [line for line in log.splitlines() if f": {service}" in line]
-    events = [line for line in lines if " success: " in line or "not expected" in line]
-    return bool(events) and " success: " in events[-1]
-
-
 def reset(_: Message) -> bool:
     for folder in (WORK, SCRATCH):
         shutil.rmtree(folder)
         folder.mkdir()
-    return sources.are_unchanged()
+    return sources.are_unchanged() and not running.death()
 
 
 class Overrun(Exception):
@@ -250,8 +205,23 @@ def run_command(request: Message) -> Message:
         reply = bridge.failure(overrun.args[0], "")
     finally:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    reply = blame_service(reply, request["streams"][1])
     files = small_files([path for path, _ in request["limits"]])
     return {**reply, "result": {"of_command": reply["result"], "files": files}}
+
+
+def blame_service(reply: Message, stderr: str) -> Message:
+    """A command that fails because its service has died has not refused its input."""
+    death = running.death()
+    if not death:
+        return reply
+    with open(stderr, "a") as printed:
+        print(death.account, file=printed)
+    if death.crash:
+        reply = bridge.failure({"exited": -death.crash}, "")
+    elif not (reply["ok"] or reply["result"]["fault"] == {"exited": 0}):
+        reply = bridge.failure("lost_service", death.account)
+    return reply
 
 
 def small_files(paths: list[str]) -> dict[str, str | None]:

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const SOURCE: &str = include_str!("agent.py");
+const SERVICES_SOURCE: &str = include_str!("services.py");
 const STREAMS: [&str; 2] = ["/tmp/qcrbox-suite/stdout", "/tmp/qcrbox-suite/stderr"];
 /// As text, this much still fits into one reply.
 const PIECE_BYTES: u64 = 512 << 10;
@@ -86,7 +87,7 @@ impl Container {
             &name,
             image,
             has_network,
-            &["-c", SOURCE, BRIDGE_SOURCE, &home, &work],
+            &["-c", SOURCE, BRIDGE_SOURCE, SERVICES_SOURCE, &home, &work],
         )?)?;
         tracing::debug!(name, image = image.id, "starting a container");
         Ok(Container {

@@ -127,6 +127,7 @@ impl Engine {
             "--env",
             &path,
             "--env=PYTHONDONTWRITEBYTECODE=1",
+            "--env=PYTHONUNBUFFERED=1",
             "--entrypoint",
             &python,
             &image.id,
