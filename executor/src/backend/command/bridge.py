@@ -22,7 +22,7 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 Message = dict[str, Any]
 Operation = Callable[[Message], Any]
@@ -238,12 +238,19 @@ def here(operation: Operation) -> Operation:
     return lambda request: attempt(operation, request)
 
 
+def memory_file() -> IO[bytes]:
+    """A container's disk can be slow to make a file."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("answer"), "w+b")
+    return tempfile.TemporaryFile()
+
+
 def in_child(
     operation: Operation,
     request: Message,
     wait: Callable[[int, Message], int] = lambda child, _: os.waitpid(child, 0)[1],
 ) -> Message:
-    with tempfile.TemporaryFile() as answer:
+    with memory_file() as answer:
         child = os.fork()
         if child == 0:
             try:

@@ -15,6 +15,7 @@ import select
 import shutil
 import signal
 import struct
+import subprocess
 import sys
 import tempfile
 import time
@@ -81,12 +82,12 @@ sources = Sources()
 
 def put(request: Message) -> None:
     path = Path(request["path"])
-    if request["first"]:
+    if request["first"] and path.parent != WORK:
         path.parent.mkdir(parents=True, exist_ok=True)
         # The image's own may belong to root.
         path.unlink(missing_ok=True)
-        path.touch(0o755 if request["executable"] else 0o644)
-    with path.open("ab") as file:
+    mode = 0o755 if request["executable"] else 0o644
+    with open(path, "ab", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(base64.b64decode(request["data"]))
 
 
@@ -142,7 +143,7 @@ def start(request: Message) -> None:
 
 
 def reset(_: Message) -> bool:
-    for folder in (WORK, SCRATCH):
+    for folder in filter(os.listdir, (WORK, SCRATCH)):
         shutil.rmtree(folder)
         folder.mkdir()
     return sources.are_unchanged() and not running.death()
@@ -155,22 +156,34 @@ class Overrun(Exception):
 def wait_within_limits(child: int, request: Message) -> int:
     """Ends the command at a limit, and in any case all that it has left running."""
     end = time.monotonic() + request["seconds"]
+    # Only now, since a child would inherit it. One that has ended already is found at once.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
     try:
         while True:
             pid, status = os.waitpid(child, os.WNOHANG)
+            if not pid:
+                signal.sigtimedwait([signal.SIGCHLD], min(0.05, max(0, end - time.monotonic())))
+                pid, status = os.waitpid(child, os.WNOHANG)
             for path, limit in request["limits"]:
-                if os.path.isfile(path) and os.path.getsize(path) > limit:
+                if size_of(path) > limit:
                     raise Overrun({"flooded": limit})
             if pid:
                 return status
             if time.monotonic() >= end:
                 raise Overrun("timed_out")
-            signal.sigtimedwait([signal.SIGCHLD], min(0.05, max(0, end - time.monotonic())))
     finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         while any(
             [end_if_of_command(int(pid), child) for pid in os.listdir("/proc") if pid.isdigit()]
         ):
             time.sleep(0.001)
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
 
 
 def end_if_of_command(pid: int, session: int) -> bool:
@@ -185,26 +198,39 @@ def end_if_of_command(pid: int, session: int) -> bool:
     return False
 
 
-def run_command(request: Message) -> Message:
+def call_function(request: Message) -> Message:
     def in_own_session(request: Message) -> Any:
         os.setsid()
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-        if request["op"] == "call":
-            return bridge.call(request)
-        bridge.enter(request)
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
-        os.execv(request["words"][0], request["words"])
+        return bridge.call(request)
 
+    reply: Message = bridge.in_child(in_own_session, request, wait_within_limits)
+    return reply
+
+
+def run_program(request: Message) -> Message:
+    """Without a fork of this Python, which takes longer than a small program."""
+    with open(request["streams"][0], "ab") as stdout, open(request["streams"][1], "ab") as stderr:
+        try:
+            child = subprocess.Popen(
+                request["words"],
+                cwd=request["folder"],
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return dict(bridge.failure("never_started", str(error)))
+    child.returncode = os.waitstatus_to_exitcode(wait_within_limits(child.pid, request))
+    return dict(bridge.failure({"exited": child.returncode}, ""))
+
+
+def run_command(request: Message) -> Message:
     for stream in request["streams"]:
         Path(stream).write_bytes(b"")
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
     try:
-        reply: Message = bridge.in_child(in_own_session, request, wait_within_limits)
+        reply = call_function(request) if request["op"] == "call" else run_program(request)
     except Overrun as overrun:
         reply = bridge.failure(overrun.args[0], "")
-    finally:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     reply = blame_service(reply, request["streams"][1])
     files = small_files([path for path, _ in request["limits"]])
     return {**reply, "result": {"of_command": reply["result"], "files": files}}
@@ -228,7 +254,7 @@ def small_files(paths: list[str]) -> dict[str, str | None]:
     """Those that fit into the reply, which spares a request for each."""
     files, room = {}, 256 << 10
     for path in paths:
-        size = os.path.getsize(path) if os.path.isfile(path) else 0
+        size = size_of(path)
         if size <= room:
             with contextlib.suppress(OSError):
                 files[path] = get({"path": path, "offset": 0, "length": size})
