@@ -3,6 +3,7 @@
 mod parse;
 mod pieces;
 mod repeats;
+mod size;
 mod syntax;
 
 pub(crate) use repeats::{Repeat, repeats};
@@ -154,7 +155,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Decoded {
 }
 
 pub(crate) fn parse(source: &Decoded) -> Result<Node<'_>, Box<Mistake>> {
-    if let Some(mistake) = syntax::bad_encoding(source) {
+    if let Some(mistake) =
+        syntax::bad_encoding(source).or_else(|| size::too_much_punctuation(&source.text))
+    {
         return Err(mistake.into());
     }
     pieces::parse(&source.text, pieces::PIECE_BYTES).or_else(|mistake| match mistake {
