@@ -208,6 +208,11 @@ impl<'a> Column<'a> {
         self.values_at(0..self.rows())
     }
 
+    /// Whether it has no value but `?` and `.`, or no rows at all.
+    pub fn is_unknown(&self) -> bool {
+        self.values().all(|value| value.is_placeholder())
+    }
+
     /// The values in these rows. Quickest when they ascend.
     pub fn values_at<R: IntoIterator<Item = usize>>(
         &self,

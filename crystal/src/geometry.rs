@@ -72,7 +72,9 @@ impl<'s> Locator<'s> {
         }
         let symmetry = &structure.symmetry;
         // One that is written out could make an atom that the crystal does not have.
-        let is_listed = |operator: &Operator| !atom.code.contains(',') || symmetry.has(operator);
+        let is_listed = |operator: &Operator| {
+            !atom.code.contains(',') || symmetry.distinct().contains(&operator.reduced())
+        };
         let operator = symmetry.operator(atom.code.as_bytes()).filter(is_listed);
         let mate = (operator.zip(structure.sites[index].coordinates()))
             .map(|(operator, listed)| operator.apply(listed))

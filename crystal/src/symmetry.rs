@@ -34,12 +34,6 @@ impl Symmetry {
         Some(operator.shifted(IVec3::from(cells)))
     }
 
-    /// Apart from lattice translations.
-    pub(crate) fn has(&self, operator: &Operator) -> bool {
-        let listed = self.listed.iter().map(|(_, own)| own);
-        listed.chain([&Operator::IDENTITY]).any(|own| own.reduced() == operator.reduced())
-    }
-
     /// Each once, apart from lattice translations. The identity comes first, listed or not.
     pub(crate) fn distinct(&self) -> Vec<Operator> {
         let mut seen = HashSet::default();

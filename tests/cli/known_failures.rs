@@ -164,10 +164,9 @@ fn a_baseline_sees_behind_an_error_and_into_a_command_check() {
         ("copy", "cp {input_cif} {out}", &["input_cif"]),
         ("judge", "sh ../judge.sh", &["input_cif"]),
     ]);
-    let own = r#"{name: input_cif, type: step_output, value: "${{ case.output }}"}"#;
     let checks = format!(
         "{{result_type: cif_compare, reference: none.cif}}, {}, {{result_type: command, \
-        command_name: judge, input_parameters: [{own}], expected_results: [{SUCCEEDS}]}}",
+        command_name: judge, input_parameters: [{OWN_OUTPUT}], expected_results: [{SUCCEEDS}]}}",
         is(1)
     );
     let cases =

@@ -2,8 +2,6 @@
 
 use crate::common::*;
 
-const OWN_OUTPUT: &str = r#"{name: input_cif, type: step_output, value: "${{ case.output }}"}"#;
-
 /// `less` takes 1 off `_x.y`, and `judge` refuses a value below `app/least`.
 fn project() -> Project {
     let project = Project::local(&[

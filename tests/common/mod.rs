@@ -18,6 +18,8 @@ use std::time::{Duration, Instant};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_qcrbox-suite");
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub const SUCCEEDS: &str = "{result_type: status, expected: successful}";
+/// The parameter that gives a command check the output of its case.
+pub const OWN_OUTPUT: &str = r#"{name: input_cif, type: step_output, value: "${{ case.output }}"}"#;
 pub const FAILS: &str = "{result_type: status, expected: failed}";
 /// A pattern whose `_x.y` comes from a variable that the cache does not count.
 pub const UNSEEN_VALUE: &str = "echo data_x _x.y $CI_VALUE > {out}";

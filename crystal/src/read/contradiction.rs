@@ -34,10 +34,9 @@ const READ: [&str; 21] = [
 
 /// The two names.
 pub fn find(block: &Block) -> Option<[String; 2]> {
-    let is_known = |column: &Column| column.values().any(|value| !value.is_placeholder());
     let (_, columns) = block.spelt_twice().find(|(item, columns)| {
         READ.iter().any(|start| item.starts_with(start.as_bytes()))
-            && columns.iter().all(is_known)
+            && !columns.iter().any(Column::is_unknown)
             && !agree(item, columns)
     })?;
     Some(columns.map(|column| column.name().into()))

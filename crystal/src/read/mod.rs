@@ -41,10 +41,8 @@ pub enum Unreadable {
 /// Those with sites. If none has any, those with a cell, which have lost theirs.
 pub fn structure_blocks<'b, 'a>(blocks: &'b [Block<'a>]) -> Vec<&'b Block<'a>> {
     let with_any = |names: &[&str]| -> Vec<_> {
-        let has = |block: &Block, name| {
-            column(block, name)
-                .is_some_and(|found| found.values().any(|value| !value.is_placeholder()))
-        };
+        let has =
+            |block: &Block, name| column(block, name).is_some_and(|found| !found.is_unknown());
         blocks.iter().filter(|block| names.iter().any(|name| has(block, name))).collect()
     };
     let with_sites = with_any(&[LABEL, COORDINATES[0], TENSOR_LABEL]);

@@ -31,7 +31,11 @@ pub fn of_dotted_names(pattern: &str, aliases: &Aliases, originals: &[&[Block]])
         Some((category, rest)) if is_category(category) => format!(r"{category}\.{}", loose(rest)),
         Some(_) | None => loose(&respelt),
     };
-    let (dotted, as_written) = (whole(&expression)?, of_names(pattern)?);
+    let dotted = whole(&expression)?;
+    if containers(originals).next().is_none() {
+        return Some(dotted);
+    }
+    let as_written = of_names(pattern)?;
     let is_renamed = |name: &&[u8]| {
         as_written.is_match(&fold_name(name)) && !dotted.is_match(aliases.dotted(name).as_bytes())
     };
@@ -56,9 +60,8 @@ pub fn of_ignored_names(pattern: &str, aliases: &Aliases, originals: &[&[Block]]
 /// A retired item stands for its successor, unless a file has both.
 fn only(name: &[u8], aliases: &Aliases, originals: &[&[Block]]) -> String {
     let dotted = aliases.dotted(name);
-    let has = |block: &Block, name: &[u8]| {
-        block.spellings_of(name).flat_map(|column| column.values()).any(|it| !it.is_placeholder())
-    };
+    let has =
+        |block: &Block, name: &[u8]| block.spellings_of(name).any(|column| !column.is_unknown());
     let is_retired = item_of(name) != item_of(dotted.as_bytes());
     if is_retired
         && containers(originals).any(|block| has(block, name) && has(block, dotted.as_bytes()))

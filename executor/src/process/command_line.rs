@@ -99,6 +99,15 @@ impl Program {
     }
 }
 
+/// What every program under test gets, here and in a container.
+pub const PYTHON_VARIABLES: [(&str, &str); 2] = [
+    // Python reuses bytecode whose source has the same size and the same second of change,
+    // which would run old code under a new identity.
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+    // What it still holds back would be lost in a crash or at a timeout.
+    ("PYTHONUNBUFFERED", "1"),
+];
+
 /// Prepares programs under test, without our secrets in their environment.
 #[derive(Clone, Default)]
 pub struct Launcher {
@@ -116,11 +125,7 @@ impl Launcher {
             watch: None,
             cleanup: None,
         };
-        // Python reuses bytecode whose source has the same size and the same second of change,
-        // which would run old code under a new identity.
-        program.set("PYTHONDONTWRITEBYTECODE", 1);
-        // What it still holds back would be lost in a crash or at a timeout.
-        program.set("PYTHONUNBUFFERED", 1);
+        PYTHON_VARIABLES.iter().for_each(|(name, value)| program.set(name, value));
         Ok(program)
     }
 }

@@ -23,7 +23,7 @@ pub use supervisor::supervise_if_asked;
 
 pub(crate) use attached::run_attached;
 pub(crate) use child::{ProcessError, can_observe, run, run_observed};
-pub(crate) use command_line::{Launcher, Program, shebang};
+pub(crate) use command_line::{Launcher, PYTHON_VARIABLES, Program, shebang};
 pub(crate) use platform::{SHELL, can_overlay, is_executable, machine_id, symlink};
 pub(crate) use protocol::{Layer, Overlay};
 pub(crate) use stop::{Cancelled, Deadline, POLL_INTERVAL, Stop, StopReason};

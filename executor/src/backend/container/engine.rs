@@ -121,20 +121,12 @@ impl Engine {
             "--no-healthcheck",
         ];
         let network = (!has_network).then_some("--network=none");
-        let own = [
-            "--name",
-            name,
-            "--env",
-            &path,
-            "--env=PYTHONDONTWRITEBYTECODE=1",
-            "--env=PYTHONUNBUFFERED=1",
-            "--entrypoint",
-            &python,
-            &image.id,
-        ];
-        let mut program = self.program(
-            fixed.into_iter().chain(network).chain(own).chain(python_arguments.iter().copied()),
-        )?;
+        let variables =
+            process::PYTHON_VARIABLES.map(|(name, value)| format!("--env={name}={value}"));
+        let options = fixed.into_iter().chain(network).chain(variables.iter().map(String::as_str));
+        let own = ["--name", name, "--env", &path, "--entrypoint", &python, &image.id];
+        let mut program =
+            self.program(options.chain(own).chain(python_arguments.iter().copied()))?;
         // podman has no daemon that would notice the end of its client, and remove the container.
         program.cleanup = Some(self.removal(name)?.arguments);
         Ok(program)

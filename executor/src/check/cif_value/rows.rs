@@ -94,7 +94,7 @@ impl Selection<'_> {
     /// Whether it only stands in for a value, as in a template.
     fn is_placeholder(&self) -> bool {
         match self.rows().len() {
-            0 => self.column.rows() > 0 && self.column.values().all(|value| value.is_placeholder()),
+            0 => self.column.rows() > 0 && self.column.is_unknown(),
             _ => self.column.values_at(self.rows()).all(|value| value.is_placeholder()),
         }
     }

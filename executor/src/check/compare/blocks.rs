@@ -180,7 +180,7 @@ impl Walk<'_> {
 }
 
 fn says_nothing(column: &Column) -> bool {
-    is_bookkeeping(column) || column.values().all(|value| value.is_placeholder())
+    is_bookkeeping(column) || column.is_unknown()
 }
 
 /// The column of this name, or else of another spelling that the column's own block lacks.

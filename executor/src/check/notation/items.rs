@@ -51,7 +51,7 @@ pub fn of<'a>(block: &'a Block<'a>, aliases: &Aliases) -> Vec<Item<'a>> {
         let written = fold_name(column.name_bytes());
         let is_renamed =
             !written.iter().zip(name.as_bytes()).all(|(one, other)| one == other || *other == b'.');
-        (is_unknown(column), is_renamed, written)
+        (column.is_unknown(), is_renamed, written)
     };
     let mut preferred: HashMap<&str, Column> = HashMap::default();
     for (name, column) in &named {
@@ -70,7 +70,7 @@ pub fn of<'a>(block: &'a Block<'a>, aliases: &Aliases) -> Vec<Item<'a>> {
         };
         let name = if best.name_bytes() == column.name_bytes() {
             name.clone()
-        } else if is_unknown(column) || says_the_same() {
+        } else if column.is_unknown() || says_the_same() {
             return None;
         } else {
             rival_name(name, column.name_bytes())
@@ -79,8 +79,4 @@ pub fn of<'a>(block: &'a Block<'a>, aliases: &Aliases) -> Vec<Item<'a>> {
         Some(Item { name, table, cells: column.values().map(Cell::Read).collect() })
     };
     named.iter().filter_map(item).collect()
-}
-
-fn is_unknown(column: &Column) -> bool {
-    column.values().all(|value| value.is_placeholder())
 }
